@@ -1,4 +1,4 @@
-import type { Value } from "./values.ts";
+import type { Value, ValueMap } from "./values.ts";
 
 /** The variables that a template or expression can see. */
 export interface Scope {
@@ -9,4 +9,6 @@ export interface Scope {
   get(name: string): Value | undefined;
   /** Every visible name, for suggestions. */
   names(): Iterable<string>;
+  /** The values that a lookup plugin, such as `file` or `env`, gives for these terms. */
+  lookup(name: string, terms: readonly Value[], options: ValueMap): readonly Value[];
 }

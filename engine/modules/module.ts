@@ -19,6 +19,8 @@ export interface TaskContext {
   readonly wantsDiff: boolean;
   readonly verbosity: number;
   readonly signal: AbortSignal;
+  /** A shell on any inventory host, even one outside the limit, under the task's become settings. */
+  hostNamed(name: string): Host;
   /** The path of one of the project's files, searched for as Ansible does. Throws if there is none. */
   findFile(folder: "files" | "templates" | "vars", name: string): string;
   /** Replaces this text in all further output. */
