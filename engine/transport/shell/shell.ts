@@ -1,0 +1,132 @@
+import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
+import { messageOf, UnreachableError } from "../../errors.ts";
+import type { RunOptions, RunResult, Upload } from "../host.ts";
+import type { Script } from "../script.ts";
+import { within } from "../waiting.ts";
+import { launch, type Account, type Launched } from "./launch.ts";
+import { INLINE_LIMIT, PREAMBLE, readyMarker, requestSource, SHELL_PROGRAM } from "./protocol.ts";
+import { Stopper } from "./stopper.ts";
+import { capture, forward, send } from "./streams.ts";
+
+/** After this long, process numbers may have gone full circle, and the shell's word that it is alone is void. */
+const ALONE_TRUSTED_MS = 2000;
+
+function inputOf(stdin: RunOptions["stdin"]): Buffer | Upload | undefined {
+  const input = typeof stdin === "string" ? Buffer.from(stdin) : stdin;
+  if (!Buffer.isBuffer(input) || input.length <= INLINE_LIMIT) return input;
+  return { size: input.length, open: () => Readable.from(input) };
+}
+
+/** One long-lived `sh`, which runs one script at a time until it is lost, interrupted or no longer alone. */
+export class Shell {
+  readonly #account: Account;
+  readonly #process: Launched;
+  readonly #guard: Stopper | undefined;
+  #isOpen = true;
+  #hasEnded = false;
+  /** Set while a script runs. */
+  #interrupt: ((reason: unknown) => void) | undefined;
+
+  static async open(account: Account): Promise<Shell> {
+    const shell = await launch(account, SHELL_PROGRAM);
+    shell.link.stdin.write(PREAMBLE);
+    try {
+      return new Shell(
+        account,
+        shell,
+        account.transport.isLocal ? await Stopper.arm(account, shell) : undefined,
+      );
+    } catch (error) {
+      shell.link.close();
+      throw error;
+    }
+  }
+
+  private constructor(account: Account, process: Launched, guard: Stopper | undefined) {
+    this.#account = account;
+    this.#process = process;
+    this.#guard = guard;
+    void process.link.ended.then((lost) => {
+      this.#hasEnded = true;
+      this.close(lost ?? new UnreachableError(`The shell on ${account.hostName} was killed`));
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.#isOpen;
+  }
+
+  async run(script: Script, options: RunOptions): Promise<RunResult> {
+    const { signal } = options;
+    signal?.throwIfAborted();
+    const marker = randomUUID();
+    const input = inputOf(options.stdin);
+    const [inline, upload] = Buffer.isBuffer(input) ? [input, undefined] : [undefined, input];
+    const source = requestSource(marker, script, inline ?? upload?.size, options);
+
+    const { link, stdout, stderr } = this.#process;
+    let interrupt: (reason: unknown) => void = () => {};
+    const interrupted = new Promise<never>((_, reject) => (interrupt = reject));
+    const abort = () => interrupt(signal?.reason);
+    const output = options.stdout
+      ? forward(link.stdout, options.stdout, interrupt)
+      : capture("stdout", interrupt);
+    const errors = capture("stderr", interrupt);
+    const began = performance.now();
+    let isWanted = true;
+    this.#interrupt = interrupt;
+    signal?.addEventListener("abort", abort);
+    try {
+      const errorsEnded = stderr.read(marker, errors.write);
+      link.stdin.write(source);
+      if (upload) {
+        await Promise.race([stdout.read(readyMarker(marker), () => {}), interrupted]);
+        send(upload, link.stdin, () => isWanted).catch(interrupt);
+      }
+      const ended = Promise.all([stdout.read(marker, output.write), errorsEnded]);
+      const [trailer] = await Promise.race([ended, interrupted]);
+      const isSlow = options.foreign && performance.now() - began > ALONE_TRUSTED_MS;
+      if (trailer.endsWith("crowded") || isSlow || !this.#isOpen) this.#release();
+      return { status: parseInt(trailer), stdout: output.finish(), stderr: errors.finish() };
+    } catch (error) {
+      isWanted = false;
+      stdout.abandon();
+      stderr.abandon();
+      link.stdout.resume();
+      await this.#stopScript();
+      output.finish();
+      this.#release();
+      throw error;
+    } finally {
+      this.#interrupt = undefined;
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  /** A script that is still running is stopped first, and its `run` rejects with `reason`. */
+  close(reason: Error): void {
+    if (!this.#interrupt) return this.#release();
+    this.#isOpen = false;
+    this.#interrupt(reason);
+  }
+
+  #release(): void {
+    this.#isOpen = false;
+    this.#guard?.disarm();
+    this.#process.link.close();
+  }
+
+  async #stopScript(): Promise<void> {
+    if (this.#hasEnded) return;
+    const { hostName, timeoutSeconds, warn } = this.#account;
+    try {
+      const late = () => new UnreachableError("the host did not answer");
+      const stopper =
+        this.#guard ?? (await within(timeoutSeconds, Stopper.arm(this.#account, this.#process), late));
+      await stopper.fire();
+    } catch (error) {
+      warn(`An interrupted command may still be running on ${hostName}: ${messageOf(error)}`);
+    }
+  }
+}

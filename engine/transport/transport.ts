@@ -1,0 +1,36 @@
+import type { Readable, Writable } from "node:stream";
+
+/** A command that is running on a host. */
+export interface Link {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Resolves when the command has exited, or with the reason when the way to it is lost. */
+  readonly ended: Promise<Error | undefined>;
+  /** Lets go of the streams, after sending what was written. It signals no process. */
+  close(): void;
+}
+
+/** A way to start commands on one host. Everything else is built on that, once, in `shell/`. */
+export interface Transport {
+  /** The account that commands start as. */
+  readonly user: string;
+  /** Whether commands run on our own machine, and so must end when we do. */
+  readonly isLocal: boolean;
+  /** Gives `command` to the login shell, in a session of its own. Connects first if it has to. */
+  start(command: string): Promise<Link>;
+  /** Drops the connection. A later `start` makes a new one. */
+  disconnect(): void;
+}
+
+export interface ConnectionOptions {
+  readonly acceptNewHostKeys?: boolean;
+  /** Absent without a terminal. */
+  readonly ask?: (question: string, options: { secret: boolean }) => Promise<string>;
+  readonly warn?: (message: string) => void;
+  readonly mask?: (secret: string) => void;
+  /** The longest wait for each step of connecting. */
+  readonly timeoutSeconds?: number;
+}
+
+export const DEFAULT_TIMEOUT_SECONDS = 30;
