@@ -1,13 +1,11 @@
 // `npm run lab`: the lab for people.
-import { join } from "node:path";
 import { Command } from "commander";
 import type { Outcome } from "./commands.ts";
-import { kubernetesPrograms } from "./kubernetes.ts";
-import { Lab, labBundle } from "./lab.ts";
+import { DEMO_LAB, Lab, labBundle } from "./lab.ts";
 
 const program = new Command("npm run lab --")
   .description("Debian hosts with systemd and sshd, in namespaces on this machine")
-  .option("--lab <name>", "the lab to act on; npm start makes the default one", "demo")
+  .option("--lab <name>", "the lab to act on; npm start makes the default one", DEMO_LAB)
   .enablePositionalOptions();
 
 const labName = () => program.opts<{ lab: string }>().lab;
@@ -31,10 +29,7 @@ program
   .description("boot bare hosts that stay until `down`, or start an existing lab's")
   .argument("[hosts]", "how many the lab should have at least", Number, 3)
   .action(async (hosts: number) => {
-    const isNew = !Lab.names().includes(labName());
-    const lab = isNew ? await Lab.create(labName(), { hosts, persistent: true }) : openLab();
-    await lab.start();
-    while (lab.hosts.length < hosts) await lab.addHost();
+    const lab = await Lab.keepUp(labName(), hosts);
     for (const host of lab.hosts) console.log(`${host.name}  ${host.address}`);
     console.log(`Inventory: ${lab.writeInventory({ file: "all-hosts.yml" })}`);
   });
@@ -46,11 +41,9 @@ wrapper("ssh <host> [command...]", "log in to a host as root").action(
   },
 );
 
-wrapper("kubectl [args...]", "run kubectl against the lab's cluster").action(async (args: string[]) => {
-  const lab = openLab();
-  const kubectl = join(await kubernetesPrograms(), "kubectl");
-  exitLike(await lab.exec([kubectl, `--kubeconfig=${lab.kubeconfig}`, ...args], terminal));
-});
+wrapper("kubectl [args...]", "run kubectl against the lab's cluster").action(async (args: string[]) =>
+  exitLike(await openLab().kubectl(args, terminal)),
+);
 
 wrapper("keelson [args...]", "run keelson where it can reach the hosts").action(async (args: string[]) =>
   exitLike(await openLab().keelson(args, terminal)),

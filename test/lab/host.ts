@@ -40,6 +40,8 @@ export class LabHost {
   }
 
   get #init() {
+    // A stopped host's init lingers as a zombie until the machine's own init collects it.
+    if (!this.isRunning) return undefined;
     return recordedProcess(this.#file("init.pid"), "cgroup", `/${this.#cgroupName}/init.scope`);
   }
 

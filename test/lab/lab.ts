@@ -9,6 +9,7 @@ import { attempt, type CommandOptions, run } from "./commands.ts";
 import { ensureLabTools, hostRoot } from "./debian.ts";
 import { generateKey, LabHost } from "./host.ts";
 import { Hub, SUBNET } from "./hub.ts";
+import { kubernetesPrograms } from "./kubernetes.ts";
 import { lock } from "./locks.ts";
 
 export { labBundle } from "./bundle.ts";
@@ -18,7 +19,10 @@ export type { LabHost };
 
 const LABS = "/var/lib/keelson-lab";
 const MAX_HOSTS = 240;
-export const PROJECT = join(import.meta.dirname, "../..");
+const PROJECT = join(import.meta.dirname, "../..");
+export const KEELSON = [process.execPath, join(PROJECT, "dist/keelson.js")];
+/** The lab of `npm start`. */
+export const DEMO_LAB = "demo";
 
 interface LabOptions {
   hosts: number;
@@ -40,6 +44,10 @@ interface InventoryOptions {
 const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 const claim = (name: string) => lock(`lab-${name}`, { wait: false });
 
+/** Root in an unprivileged container is not enough. */
+export const canRunLab = async () =>
+  process.platform === "linux" && (await attempt(["unshare", "--mount", "--net", "true"])).status === 0;
+
 /** Hosts on a network of their own. Labs share no state, so any number can be up at once. */
 export class Lab {
   readonly name: string;
@@ -47,7 +55,7 @@ export class Lab {
   readonly folder: string;
   readonly privateKey: string;
   readonly knownHosts: string;
-  /** Where `npm run lab -- kubectl` looks: the value for `kubeconfig_path`. */
+  /** Where `kubectl` looks: the value for `kubeconfig_path`. */
   readonly kubeconfig: string;
   readonly hub: Hub;
   readonly hosts: LabHost[];
@@ -80,8 +88,8 @@ export class Lab {
 
   /** Boots a new lab. If `name` is in use, a lab that is not persistent becomes `name-2`, and so on. */
   static async create(name: string, { hosts, persistent = false, layers = [] }: LabOptions) {
-    if (process.getuid?.() !== 0 || process.platform !== "linux")
-      throw new Error("The lab needs root on Linux");
+    if (!(await canRunLab()))
+      throw new Error("The lab needs root on Linux, with the right to create namespaces");
     if (!Number.isInteger(hosts) || hosts < 0 || hosts > MAX_HOSTS) {
       throw new Error(`A lab holds up to ${MAX_HOSTS} hosts, not ${hosts}`);
     }
@@ -107,12 +115,25 @@ export class Lab {
     return lab;
   }
 
+  /** The persistent lab of this name, running and with at least `hosts` hosts, whatever state it was in. */
+  static async keepUp(name: string, hosts: number) {
+    if (!Lab.#isPersistent(name)) return Lab.create(name, { hosts, persistent: true });
+    const lab = Lab.open(name);
+    while (lab.hosts.length < hosts) await lab.#createHost();
+    await lab.start();
+    return lab;
+  }
+
+  static #isPersistent(name: string) {
+    return existsSync(join(LABS, name, "persistent"));
+  }
+
   /** Destroys the labs whose owners have died. An owner holds the lock on its lab's name. */
   static async reap() {
     for (const name of Lab.names()) {
       const release = await claim(name);
       try {
-        if (release && !existsSync(join(LABS, name, "persistent"))) await new Lab(name).destroy();
+        if (release && !Lab.#isPersistent(name)) await new Lab(name).destroy();
       } finally {
         release?.();
       }
@@ -197,7 +218,14 @@ export class Lab {
 
   /** Runs the built CLI in the hub, whatever its status. */
   keelson(args: string[], options?: CommandOptions) {
-    return this.exec([process.execPath, join(PROJECT, "dist/keelson.js"), ...args], options);
+    return this.exec([...KEELSON, ...args], options);
+  }
+
+  /** Runs kubectl in the hub with `this.kubeconfig`, whatever its status. */
+  async kubectl(args: string[], options?: CommandOptions) {
+    const kubectl = join(await kubernetesPrograms(), "kubectl");
+    const flags = [`--kubeconfig=${this.kubeconfig}`, `--cache-dir=${join(this.folder, "kubectl-cache")}`];
+    return this.exec([kubectl, ...flags, ...args], options);
   }
 
   /** The OpenSSH command line that logs in to `host`, for `exec`. */
