@@ -2,8 +2,8 @@ import { UnreachableError } from "../errors.ts";
 import type { Host } from "./host.ts";
 import { localTransport } from "./local.ts";
 import { ShellHost } from "./shell/host.ts";
-import type { Become, Target } from "./target.ts";
-import { DEFAULT_TIMEOUT_SECONDS, type ConnectionOptions, type Transport } from "./transport.ts";
+import type { Become, SshTarget, Target } from "./target.ts";
+import type { ConnectionOptions, Transport } from "./transport.ts";
 
 /** One login to a host, and its shell for each account. */
 interface Login {
@@ -16,6 +16,7 @@ export class Connections {
   readonly #options: ConnectionOptions;
   readonly #hosts = new Map<string, Host>();
   readonly #logins = new Map<string, Promise<Login>>();
+  #ssh: Promise<(target: SshTarget) => Transport> | undefined;
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
@@ -64,15 +65,16 @@ export class Connections {
   }
 
   async #transport(target: Target): Promise<Transport> {
-    if (target.connection === "local") return localTransport;
-    throw new UnreachableError("SSH is not available");
+    if (target.connection === "local") return localTransport(this.#options);
+    this.#ssh ??= import("./ssh/transport.ts").then(({ sshTransports }) => sshTransports(this.#options));
+    return (await this.#ssh)(target);
   }
 
   #shell({ transport, shells }: Login, target: Target, key: string, become?: Become): ShellHost {
     let shell = shells.get(key);
     if (!shell) {
-      const { warn = () => {}, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = this.#options;
-      shell = new ShellHost({ hostName: target.name, transport, become, timeoutSeconds, warn });
+      const { warn = () => {} } = this.#options;
+      shell = new ShellHost({ hostName: target.name, transport, become, warn });
       shells.set(key, shell);
     }
     return shell;

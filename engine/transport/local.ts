@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { Socket } from "node:net";
 import { userInfo } from "node:os";
 import { messageOf, UnreachableError } from "../errors.ts";
-import type { Link, Transport } from "./transport.ts";
+import { DEFAULT_TIMEOUT_SECONDS, type ConnectionOptions, type Link, type Transport } from "./transport.ts";
 
 async function start(command: string): Promise<Link> {
   // A session of its own keeps the terminal's Ctrl-C away from the shell.
@@ -27,11 +27,14 @@ async function start(command: string): Promise<Link> {
   return { stdin, stdout, stderr, ended, close };
 }
 
-export const localTransport: Transport = {
+export const localTransport = ({
+  timeoutSeconds = DEFAULT_TIMEOUT_SECONDS,
+}: ConnectionOptions): Transport => ({
   get user() {
     return userInfo().username;
   },
   isLocal: true,
+  timeoutSeconds,
   start,
   disconnect() {},
-};
+});

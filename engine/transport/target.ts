@@ -54,6 +54,12 @@ const PASSWORD = ["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"
 const KEY_CHECKING = ["ansible_ssh_host_key_checking", "ansible_host_key_checking"];
 const TIMEOUT = ["ansible_ssh_timeout", "ansible_timeout"];
 const ARGUMENTS = ["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"];
+const UNSUPPORTED = [
+  "ansible_ssh_executable",
+  "ansible_ssh_private_key",
+  "ansible_private_key",
+  "ansible_ssh_pkcs11_provider",
+];
 
 export const parseWholeNumber = (text: string, least: number, most: number): number | undefined =>
   /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined;
@@ -92,6 +98,8 @@ export function targetOf(hostName: string, variables: Scope, defaults: TargetDef
   }
   if (connection === "local") return { connection, name: hostName };
 
+  const unsupported = UNSUPPORTED.find((name) => text([name]) !== undefined);
+  if (unsupported) throw new KeelsonError(`${unsupported}, which is set for ${hostName}, is not supported`);
   const address = read(ADDRESS, "a host name or an IP address", parseAddress) ?? parseAddress(hostName);
   if (!address) throw new KeelsonError(`'${hostName}' is not an address`, { hint: "Set its ansible_host." });
   return {

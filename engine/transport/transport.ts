@@ -17,9 +17,11 @@ export interface Transport {
   readonly user: string;
   /** Whether commands run on our own machine, and so must end when we do. */
   readonly isLocal: boolean;
+  /** How long to wait for the host to answer. */
+  readonly timeoutSeconds: number;
   /** Gives `command` to the login shell, in a session of its own. Connects first if it has to. */
   start(command: string): Promise<Link>;
-  /** Drops the connection. A later `start` makes a new one. */
+  /** Drops the connection for good. */
   disconnect(): void;
 }
 

@@ -11,7 +11,6 @@ export interface Account {
   readonly hostName: string;
   readonly transport: Transport;
   readonly become: Become | undefined;
-  readonly timeoutSeconds: number;
   readonly warn: (message: string) => void;
 }
 
@@ -54,7 +53,8 @@ function failure({ hostName, become }: Account, reason: string): KeelsonError {
  * Any login shell has to pass the program on, so it is one line without `'`, `\` or `!`.
  */
 export async function launch(account: Account, program: string): Promise<Launched> {
-  const { transport, become, timeoutSeconds } = account;
+  const { transport, become } = account;
+  const { timeoutSeconds } = transport;
   const tag = randomUUID();
   const prompt = `password-${randomUUID()}:`;
   // The quotes keep an error message that repeats the command from passing for the greeting.

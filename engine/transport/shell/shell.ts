@@ -119,11 +119,12 @@ export class Shell {
 
   async #stopScript(): Promise<void> {
     if (this.#hasEnded) return;
-    const { hostName, timeoutSeconds, warn } = this.#account;
+    const { hostName, transport, warn } = this.#account;
     try {
       const late = () => new UnreachableError("the host did not answer");
       const stopper =
-        this.#guard ?? (await within(timeoutSeconds, Stopper.arm(this.#account, this.#process), late));
+        this.#guard ??
+        (await within(transport.timeoutSeconds, Stopper.arm(this.#account, this.#process), late));
       await stopper.fire();
     } catch (error) {
       warn(`An interrupted command may still be running on ${hostName}: ${messageOf(error)}`);

@@ -4,7 +4,7 @@ import { within } from "../waiting.ts";
 import { launch, type Account, type Launched } from "./launch.ts";
 
 /** How long a script has to clean up between TERM and KILL. */
-export const GRACE_SECONDS = 3;
+const GRACE_SECONDS = 3;
 
 /**
  * Ends the session of a shell. A shell is replaced as soon as a script leaves something behind, so all that
@@ -47,7 +47,7 @@ export class Stopper {
   readonly #status: Promise<string>;
 
   static async arm(account: Account, shell: Launched): Promise<Stopper> {
-    return new Stopper(await launch(account, "exec sh 2>/dev/null"), shell, account.timeoutSeconds);
+    return new Stopper(await launch(account, "exec sh 2>/dev/null"), shell, account.transport.timeoutSeconds);
   }
 
   private constructor(own: Launched, shell: Launched, timeoutSeconds: number) {
