@@ -1,0 +1,27 @@
+import { readFile } from "node:fs/promises";
+import type { FromSchema } from "json-schema-to-ts";
+import { KeelsonError, messageOf } from "../engine/errors.ts";
+import type { Schema } from "../engine/schema/schema.ts";
+import { validate } from "../engine/schema/validate.ts";
+import { isMap, type Value } from "../engine/values.ts";
+
+export const SHA256 = { type: "string", pattern: "^[0-9a-f]{64}$" } as const;
+
+/** Reads a JSON file whose `format` is 1. */
+export async function readDataFile<const Given extends Schema, Valid = FromSchema<Given>>(
+  path: string,
+  schema: Given,
+): Promise<NoInfer<Valid>> {
+  let data: Value;
+  try {
+    data = JSON.parse(new TextDecoder().decode(await readFile(path))) as Value;
+  } catch (cause) {
+    throw new KeelsonError(`Could not read ${path}: ${messageOf(cause)}`, { cause });
+  }
+  if (isMap(data) && typeof data.format === "number" && data.format > 1) {
+    throw new KeelsonError(`${path} has format ${data.format}, and this Keelson reads format 1`, {
+      hint: "Upgrade Keelson.",
+    });
+  }
+  return validate<Schema, Valid>(schema, data, path);
+}

@@ -1,0 +1,86 @@
+import { KeelsonError } from "../../engine/errors.ts";
+import { defineModule } from "../../engine/modules/module.ts";
+import { download, isIntact } from "../artifacts/cache.ts";
+import { importImage, install, isInstalled, missingImages } from "../host/install.ts";
+
+const TEXT = { type: "string" } as const;
+const FILE = { path: TEXT, sha256: TEXT, url: TEXT } as const;
+
+export const kubeFetch = defineModule({
+  name: "kube_fetch",
+  summary: "Verifies files on this machine, and downloads those that have a URL and are missing or damaged.",
+  args: {
+    files: {
+      type: "array",
+      items: { type: "object", properties: FILE, required: ["path", "sha256"] },
+      description: "From `kube_plan.files`.",
+    },
+  },
+  required: ["files"],
+  async plan({ files }, task) {
+    const intact = await Promise.all(files.map((file) => isIntact(file, task.signal)));
+    const lacking = files.filter((_, index) => !intact[index]);
+    const damaged = lacking.filter(({ url }) => url === undefined).map(({ path }) => path);
+    if (damaged.length > 0) {
+      throw new KeelsonError(`The bundle's ${damaged.join(", ")} does not match its checksum`, {
+        hint: "Copy the bundle again. No host was changed.",
+      });
+    }
+    const downloads = lacking.flatMap(({ url, path, sha256 }) => (url ? { url, path, sha256 } : []));
+    if (downloads.length === 0) return {};
+
+    async function apply() {
+      task.progress(`Downloading ${downloads.length} files`);
+      // What one failure would cut short is worth keeping for the next run.
+      const all = downloads.map((file) => download(file, task.signal));
+      await Promise.allSettled(all);
+      await Promise.all(all);
+    }
+    return { result: { downloads: downloads.map(({ url }) => url) }, change: { apply } };
+  },
+});
+
+export const kubeInstall = defineModule({
+  name: "kube_install",
+  summary: "Sends a program or an archive of programs to the host, verified, unless it is already there.",
+  args: {
+    artifact: {
+      type: "object",
+      properties: { ...FILE, component: { type: "string", pattern: "^[a-z][a-z-]*$" } },
+      required: ["component", "path", "sha256"],
+      description: "From a node's `install.files`.",
+    },
+    dest: { type: "string", pattern: "^/", description: "The folder for the programs." },
+    members: { type: "string", description: "For a .tar.gz, the folder in it that holds them." },
+  },
+  required: ["artifact", "dest"],
+  async plan({ artifact, ...placement }, { host }) {
+    if (await isInstalled(host, artifact, placement)) return {};
+    return { change: { apply: () => install(host, artifact, placement) } };
+  },
+});
+
+export const kubeImages = defineModule({
+  name: "kube_images",
+  summary: "Imports image archives into containerd, and pins them against garbage collection.",
+  args: {
+    images: {
+      type: "array",
+      items: { type: "object", properties: { ...FILE, name: TEXT }, required: ["name", "path", "sha256"] },
+      description: "From a node's `install.images`.",
+    },
+  },
+  required: ["images"],
+  async plan({ images }, task) {
+    const missing = images.length > 0 ? await missingImages(task.host, images) : [];
+    if (missing.length === 0) return {};
+
+    async function apply() {
+      for (const image of missing) {
+        task.progress(`Importing ${image.name}`);
+        await importImage(task.host, image);
+      }
+    }
+    return { result: { imported: missing.map(({ name }) => name) }, change: { apply } };
+  },
+});

@@ -1,0 +1,153 @@
+import { isIPv4 } from "node:net";
+import { isDeepStrictEqual } from "node:util";
+import { inspect } from "../../engine/schema/validate.ts";
+import { toText, type ValueMap } from "../../engine/values.ts";
+import { isRange, networkOf, overlap, prefixLength } from "../addresses.ts";
+import { parseTaint } from "../api/nodes.ts";
+import { valueAt } from "../config/overrides.ts";
+import type { Problem } from "../problems.ts";
+import { CLUSTER_SETTINGS, NODE_SETTINGS, type ClusterSettings, type NodeSettings } from "../settings.ts";
+
+const CLUSTER_SCHEMA = { type: "object", properties: CLUSTER_SETTINGS, required: ["kube_version"] } as const;
+const NODE_SCHEMA = { type: "object", properties: NODE_SETTINGS } as const;
+
+const DNS_NAME = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+const LABEL_WORD = /^(?=.{1,63}$)[a-z0-9]([\w.-]*[a-z0-9])?$/i;
+
+/** Fields that preflight must know, and so have a setting of their own. */
+const OWN_SETTING = {
+  kubernetesVersion: "kube_version",
+  clusterName: "cluster_name",
+  controlPlaneEndpoint: "control_plane_endpoint",
+  "networking.podSubnet": "pod_subnet",
+  "networking.serviceSubnet": "service_subnet",
+};
+
+function isLabel(key: string, value = ""): boolean {
+  const [, prefix, name = ""] = /^(?:([^/]*)\/)?([^/]*)$/.exec(key) ?? [];
+  return (
+    (prefix === undefined || DNS_NAME.test(prefix)) &&
+    LABEL_WORD.test(name) &&
+    (!value || LABEL_WORD.test(value))
+  );
+}
+
+function isEndpoint(text: string): boolean {
+  const [, host = "", port = "6443"] = /^([^:]*)(?::([1-9]\d*))?$/.exec(text) ?? [];
+  return DNS_NAME.test(host) && Number(port) < 65536;
+}
+
+function* rangeFaults(name: string, range: string): Generator<string> {
+  if (!isRange(range)) yield `${name} must be one IPv4 range, such as 10.244.0.0/16, not '${range}'`;
+  else if (networkOf(range) !== range)
+    yield `${name} ${range} does not start its range, as ${networkOf(range)} does`;
+}
+
+function* clusterFaults(settings: ClusterSettings): Generator<string> {
+  const { kube_version, pod_subnet, service_subnet, control_plane_endpoint, download_mirror } = settings;
+  if (!/^\d+\.\d+\.(0|[1-9]\d*)$/.test(kube_version)) {
+    yield `kube_version must name a patch release, such as "1.36.4", not '${kube_version}'`;
+  }
+  yield* rangeFaults("pod_subnet", pod_subnet);
+  yield* rangeFaults("service_subnet", service_subnet);
+  if (isRange(pod_subnet) && isRange(service_subnet) && overlap(pod_subnet, service_subnet)) {
+    yield `pod_subnet ${pod_subnet} overlaps service_subnet ${service_subnet}`;
+  }
+  if (isRange(service_subnet) && prefixLength(service_subnet) > 28) {
+    yield `service_subnet ${service_subnet} is too small: DNS takes its tenth address`;
+  }
+  if (!DNS_NAME.test(settings.cluster_name)) {
+    yield `cluster_name may hold only lower-case letters, digits, '-' and '.', unlike '${settings.cluster_name}'`;
+  }
+  if (control_plane_endpoint !== undefined && !isEndpoint(control_plane_endpoint)) {
+    yield `control_plane_endpoint must be HOST or HOST:PORT, in lower case, not '${control_plane_endpoint}'`;
+  }
+  if (download_mirror !== undefined && !/^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/.test(download_mirror)) {
+    yield "download_mirror must be an http or https URL, without credentials or a query";
+  }
+  for (const [field, setting] of Object.entries(OWN_SETTING)) {
+    if (valueAt(settings.kubeadm_cluster_config, ...field.split(".")) !== undefined) {
+      yield `kubeadm_cluster_config may not set ${field}: use ${setting}`;
+    }
+  }
+}
+
+function* nodeFaults(name: string, settings: NodeSettings): Generator<string> {
+  const { node_address, node_subnet, node_labels, node_taints, kubelet_extra_args } = settings;
+  if (!DNS_NAME.test(name) || name.length > 63) {
+    yield `'${name}' cannot name a Node: set node_name to at most 63 lower-case letters, digits, '-' and '.'`;
+  }
+  if (node_address !== undefined && !isIPv4(node_address)) {
+    yield `node_address must be an IPv4 address, not '${node_address}'`;
+  }
+  if (node_subnet !== undefined && !isRange(node_subnet)) yield* rangeFaults("node_subnet", node_subnet);
+  for (const [key, value] of Object.entries(node_labels)) {
+    if (!isLabel(key, value)) yield `node_labels has '${key}: ${value}', which is not a valid label`;
+  }
+  const taintIds = new Set<string>();
+  for (const text of node_taints) {
+    const taint = parseTaint(text);
+    const id = `${taint?.key}:${taint?.effect}`;
+    if (!taint || !isLabel(taint.key, taint.value)) {
+      yield `node_taints has '${text}', which is not KEY[=VALUE]:NoSchedule, PreferNoSchedule or NoExecute`;
+    } else if (taintIds.has(id)) yield `node_taints has ${id} twice`;
+    taintIds.add(id);
+  }
+  for (const [flag, value] of Object.entries(kubelet_extra_args)) {
+    // kubeadm writes the flags unquoted into one variable, which systemd splits at spaces.
+    if (!/^[a-z][a-z0-9-]*$/.test(flag) || /[\s"'\\]/.test(value)) {
+      yield `kubelet_extra_args has '${flag}': a name takes no leading dashes, and a value no spaces or quotes`;
+    }
+    if (flag === "node-ip" || flag === "hostname-override") {
+      yield `kubelet_extra_args may not set ${flag}: use node_address and node_name`;
+    }
+  }
+}
+
+function readCluster(given: ValueMap) {
+  const { kube_version: version, control_plane_vip: vip } = given;
+  const { value, violations } = inspect(CLUSTER_SCHEMA, given, "the inventory", "variable");
+  if (violations.length > 0) return { faults: violations.map(({ message }) => message) };
+
+  const read = value as ClusterSettings;
+  const settings = { ...read, kube_version: read.kube_version.replace(/^v/, "") };
+  const faults = [...clusterFaults(settings)].map((fault) =>
+    typeof version === "number" && fault.startsWith("kube_version")
+      ? `kube_version was read as the number ${version}: write a whole version in quotes, such as "1.36.4"`
+      : fault,
+  );
+  if (vip) faults.push(`control_plane_vip ${toText(vip)} is not supported: use control_plane_endpoint`);
+  return { settings, faults };
+}
+
+export type NamedSettings = NodeSettings & { readonly node_name: string };
+
+/** Validates each host's variables and fills in defaults. What is invalid is left out, with problems that say why. */
+export function readSettings(givenByHost: ReadonlyMap<string, ValueMap>) {
+  const problems: Problem[] = [];
+  const nodes = new Map<string, NamedSettings>();
+  const clusters = new Map<string, ClusterSettings>();
+  for (const [host, given] of givenByHost) {
+    const cluster = readCluster(given);
+    if (cluster.settings && cluster.faults.length === 0) clusters.set(host, cluster.settings);
+
+    const { value, violations } = inspect(NODE_SCHEMA, given, "the inventory", "variable");
+    const node = { node_name: host.toLowerCase(), ...(value as NodeSettings) };
+    const faults =
+      violations.length > 0
+        ? violations.map(({ message }) => message)
+        : [...nodeFaults(node.node_name, node)];
+    if (faults.length === 0) nodes.set(host, node);
+    problems.push(...[...cluster.faults, ...faults].map((message) => ({ hosts: [host], message })));
+  }
+
+  const [first] = clusters;
+  if (!first) return { nodes, problems };
+  for (const name of Object.keys(CLUSTER_SETTINGS) as (keyof ClusterSettings)[]) {
+    const others = [...clusters].filter(([, settings]) => !isDeepStrictEqual(settings[name], first[1][name]));
+    if (others.length === 0) continue;
+    const message = `${name} differs from ${first[0]}'s, but is one setting for the whole cluster`;
+    problems.push({ hosts: others.map(([host]) => host), message, hint: "Set it under all.vars." });
+  }
+  return { cluster: first[1], nodes, problems };
+}

@@ -1,0 +1,28 @@
+- name: Apply the cluster's objects
+  run_once: true
+  delegate_to: "{{ kube_cluster.coordinator }}"
+  block:
+    # First, because CoreDNS starts as soon as the pod network does.
+    - name: Set CoreDNS's Corefile
+      kube_objects:
+        objects:
+          - apiVersion: v1
+            kind: ConfigMap
+            metadata: { name: coredns, namespace: kube-system }
+            data: { Corefile: "{{ kube_cluster.corefile }}" }
+      when: kube_cluster.corefile is not none
+
+    # By itself, the Node authorizer lets a kubelet read only its own Node.
+    - name: Let nodes follow the Node list
+      kube_objects:
+        objects:
+          - apiVersion: rbac.authorization.k8s.io/v1
+            kind: ClusterRole
+            metadata: { name: "keelson:pod-network" }
+            rules: [{ apiGroups: [""], resources: [nodes], verbs: [list, watch] }]
+          - apiVersion: rbac.authorization.k8s.io/v1
+            kind: ClusterRoleBinding
+            metadata: { name: "keelson:pod-network" }
+            roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "keelson:pod-network" }
+            subjects: [{ apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:nodes" }]
+      when: kube_cluster.builtin_network

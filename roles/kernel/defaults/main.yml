@@ -1,0 +1,2 @@
+kernel_modules: [overlay, br_netfilter]
+kernel_parameters: {}

@@ -1,0 +1,15 @@
+argument_specs:
+  main:
+    short_description: Labels and taints this host's Node, and waits for it.
+    options:
+      kube_host:
+        type: dict
+        required: true
+        description: This host's plan, from the preflight role.
+      kube_cluster:
+        type: dict
+        required: true
+        description: The cluster's plan, from the preflight role.
+      node_ready_timeout:
+        type: int
+        description: Seconds to wait for the Node.
