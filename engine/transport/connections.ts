@@ -2,6 +2,7 @@ import { UnreachableError } from "../errors.ts";
 import type { Host } from "./host.ts";
 import { localTransport } from "./local.ts";
 import { ShellHost } from "./shell/host.ts";
+import { sshTransports } from "./ssh/transport.ts";
 import type { Become, SshTarget, Target } from "./target.ts";
 import type { ConnectionOptions, Transport } from "./transport.ts";
 
@@ -66,7 +67,7 @@ export class Connections {
 
   async #transport(target: Target): Promise<Transport> {
     if (target.connection === "local") return localTransport(this.#options);
-    this.#ssh ??= import("./ssh/transport.ts").then(({ sshTransports }) => sshTransports(this.#options));
+    this.#ssh ??= sshTransports(this.#options);
     return (await this.#ssh)(target);
   }
 

@@ -7,7 +7,7 @@ import { DEFAULT_TIMEOUT_SECONDS, type ConnectionOptions, type Link, type Transp
 
 async function start(command: string): Promise<Link> {
   // A session of its own keeps the terminal's Ctrl-C away from the shell.
-  const child = spawn("/bin/sh", ["-c", `exec ${command}`], { detached: true });
+  const child = spawn("/bin/sh", ["-c", command], { detached: true });
   const ended = new Promise<undefined>((resolve) => child.once("exit", () => resolve(undefined)));
   await once(child, "spawn").catch((cause: unknown) => {
     throw new UnreachableError(`Could not start a local shell: ${messageOf(cause)}`, { cause });

@@ -59,7 +59,7 @@ export async function launch(account: Account, program: string): Promise<Launche
   const prompt = `password-${randomUUID()}:`;
   // The quotes keep an error message that repeats the command from passing for the greeting.
   const command = `sh -c 'echo ${tag}"": $$; echo ${tag}"": >&2; ${program}'`;
-  const link = await transport.start(become ? `${sudoCommand(become, prompt)} ${command}` : command);
+  const link = await transport.start(`exec ${become ? sudoCommand(become, prompt) : ""} ${command}`);
 
   const [stdout, stderr] = [new FrameReader(), new FrameReader()];
   let noise = "";

@@ -24,7 +24,7 @@ export class Shell {
   readonly #process: Launched;
   readonly #guard: Stopper | undefined;
   #isOpen = true;
-  #hasEnded = false;
+  #lostBy: Error | undefined;
   /** Set while a script runs. */
   #interrupt: ((reason: unknown) => void) | undefined;
 
@@ -48,8 +48,8 @@ export class Shell {
     this.#process = process;
     this.#guard = guard;
     void process.link.ended.then((lost) => {
-      this.#hasEnded = true;
-      this.close(lost ?? new UnreachableError(`The shell on ${account.hostName} was killed`));
+      this.#lostBy = lost ?? new UnreachableError(`The shell on ${account.hostName} was killed`);
+      this.close(this.#lostBy);
     });
   }
 
@@ -60,6 +60,7 @@ export class Shell {
   async run(script: Script, options: RunOptions): Promise<RunResult> {
     const { signal } = options;
     signal?.throwIfAborted();
+    if (this.#lostBy) throw this.#lostBy;
     const marker = randomUUID();
     const input = inputOf(options.stdin);
     const [inline, upload] = Buffer.isBuffer(input) ? [input, undefined] : [undefined, input];
@@ -118,7 +119,7 @@ export class Shell {
   }
 
   async #stopScript(): Promise<void> {
-    if (this.#hasEnded) return;
+    if (this.#lostBy) return;
     const { hostName, transport, warn } = this.#account;
     try {
       const late = () => new UnreachableError("the host did not answer");

@@ -55,7 +55,8 @@ export class Stopper {
     this.#own = own;
     this.#timeoutSeconds = timeoutSeconds;
     this.#status = own.stdout.read(marker, () => {});
-    own.link.stdin.write(`${stopFunction(shell)}\ntrap 'stop; echo ${marker} $?' EXIT\n`);
+    // Unless the trap clears itself, BusyBox runs it again in subshells.
+    own.link.stdin.write(`${stopFunction(shell)}\ntrap 'trap - EXIT; stop; echo ${marker} $?' EXIT\n`);
   }
 
   async fire(): Promise<void> {

@@ -1,9 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
-import ssh2, { type AnyAuthMethod, type ParsedKey } from "ssh2";
+import type { AnyAuthMethod, ParsedKey } from "ssh2";
 import { messageOf } from "../../errors.ts";
 import { within } from "../waiting.ts";
 import { cached } from "./cached.ts";
 import type { SshSettings } from "./settings.ts";
+
+/** The library is slow to load, so it is handed in by whoever first needs it. */
+export type Ssh2 = typeof import("ssh2");
 
 export interface Credential {
   /** Completes "Tried ...". */
@@ -17,7 +20,7 @@ export interface Offer {
   readonly problems: readonly string[];
 }
 
-function readKey(path: string): ParsedKey | Error {
+function readKey(ssh2: Ssh2, path: string): ParsedKey | Error {
   try {
     // Keys in OpenSSH's format come back as a list.
     return [ssh2.utils.parseKey(readFileSync(path))].flat()[0] ?? new Error("it holds no key");
@@ -29,7 +32,7 @@ function readKey(path: string): ParsedKey | Error {
 const keyProblem = (error: Error) =>
   /passphrase/i.test(error.message) ? "it is encrypted, so load it with ssh-add" : error.message;
 
-const keysInAgent = (socket: string) =>
+const keysInAgent = (ssh2: Ssh2, socket: string) =>
   new Promise<ParsedKey[]>((resolve, reject) => {
     new ssh2.OpenSSHAgent(socket).getIdentities((error, keys = []) =>
       error
@@ -39,7 +42,7 @@ const keysInAgent = (socket: string) =>
   });
 
 /** ssh2 offers all of an agent's keys in turn; showing it one at a time leaves the choice and order to us. */
-function agentWith(socket: string, key: ParsedKey) {
+function agentWith(ssh2: Ssh2, socket: string, key: ParsedKey) {
   const agent = new ssh2.OpenSSHAgent(socket);
   agent.getIdentities = (done) => done(undefined, [key]);
   return agent;
@@ -47,8 +50,13 @@ function agentWith(socket: string, key: ParsedKey) {
 
 /** The keys of a run. Each file is parsed once, and each agent asked once, for all hosts. */
 export class Credentials {
-  readonly #keyAt = cached(readKey);
-  readonly #keysIn = cached(keysInAgent);
+  readonly #ssh2: Ssh2;
+  readonly #keyAt = cached((path) => readKey(this.#ssh2, path));
+  readonly #keysIn = cached((socket) => keysInAgent(this.#ssh2, socket));
+
+  constructor(ssh2: Ssh2) {
+    this.#ssh2 = ssh2;
+  }
 
   async offerFor(settings: SshSettings): Promise<Offer> {
     const { user: username, password } = settings;
@@ -66,7 +74,7 @@ export class Credentials {
     const inAgent = new Set(await this.#agentKeys(settings, problems));
     const viaAgent = (key: ParsedKey, label = `the agent's key ${key.comment || key.type}`): Credential => ({
       label,
-      method: { type: "agent", username, agent: agentWith(agentSocket, key) },
+      method: { type: "agent", username, agent: agentWith(this.#ssh2, agentSocket, key) },
     });
 
     const files = settings.keyFiles.flatMap((path): Credential[] => {

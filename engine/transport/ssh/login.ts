@@ -1,10 +1,19 @@
 import { connect, isIPv6, type Socket } from "node:net";
-import ssh2, { type Algorithms, type Client, type ServerHostKeyAlgorithm } from "ssh2";
+import type { Algorithms, Client, ServerHostKeyAlgorithm } from "ssh2";
 import { UnreachableError } from "../../errors.ts";
-import type { Offer } from "./credentials.ts";
+import type { Offer, Ssh2 } from "./credentials.ts";
 import type { HostKeys } from "./host-keys.ts";
 import { hostKeyOf, type HostKey } from "./known-hosts.ts";
 import type { SshSettings } from "./settings.ts";
+
+export interface LoginRequest {
+  readonly ssh2: Ssh2;
+  readonly settings: SshSettings;
+  readonly offer: Offer;
+  readonly hostKeys: HostKeys;
+  /** Hangs up, during the login or at any time after. */
+  readonly signal: AbortSignal;
+}
 
 /** An authenticated connection. */
 export interface Session {
@@ -47,7 +56,8 @@ const REASONS = new Map([
   ["EAI_AGAIN", "the name could not be looked up"],
 ]);
 
-const reasonOf = (error: NodeJS.ErrnoException) => REASONS.get(error.code ?? "") ?? error.message;
+const reasonOf = (error: NodeJS.ErrnoException) =>
+  REASONS.get(error.code ?? "") ?? error.message.replace("Handshake failed: ", "");
 
 const placeOf = ({ hostName, address, port }: SshSettings) =>
   `${hostName} (${isIPv6(address) ? `[${address}]` : address}:${port})`;
@@ -60,7 +70,7 @@ function hangUp(client: Client, socket: Socket): void {
 }
 
 /** One try. It resolves with the host's key instead if the user has to be asked about that. */
-function attempt(settings: SshSettings, offer: Offer, hostKeys: HostKeys, signal: AbortSignal) {
+function attempt({ ssh2, settings, offer, hostKeys, signal }: LoginRequest) {
   signal.throwIfAborted();
   const { address, port, family, user, timeoutSeconds } = settings;
   const algorithms = algorithmsFor(settings, hostKeys.recordedTypes(settings));
@@ -148,17 +158,12 @@ function attempt(settings: SshSettings, offer: Offer, hostKeys: HostKeys, signal
   });
 }
 
-/** Connects, checks the host's key and authenticates. Aborting `signal` hangs up, at any time. */
-export async function logIn(
-  settings: SshSettings,
-  offer: Offer,
-  hostKeys: HostKeys,
-  signal: AbortSignal,
-): Promise<Session> {
+/** Connects, checks the host's key and authenticates. */
+export async function logIn(request: LoginRequest): Promise<Session> {
   for (;;) {
-    const outcome = await attempt(settings, offer, hostKeys, signal);
+    const outcome = await attempt(request);
     if ("client" in outcome) return outcome;
     // No connection waits for the answer: sshd would not keep it for long.
-    await hostKeys.ask(settings, outcome);
+    await request.hostKeys.ask(request.settings, outcome);
   }
 }

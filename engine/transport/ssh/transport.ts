@@ -84,14 +84,15 @@ class SshTransport implements Transport {
 }
 
 /** Makes transports that share one reading of the user's keys, known hosts and configuration. */
-export function sshTransports(options: ConnectionOptions): (target: SshTarget) => Transport {
+export async function sshTransports(options: ConnectionOptions): Promise<(target: SshTarget) => Transport> {
+  const { default: ssh2 } = await import("ssh2");
   const hostKeys = new HostKeys(options);
-  const credentials = new Credentials();
+  const credentials = new Credentials(ssh2);
   const configAt = cached((path) => new ConfigFile(path));
   return (target) => {
     const settings = settingsOf(target, configAt, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS);
     return new SshTransport(settings, async (signal) =>
-      logIn(settings, await credentials.offerFor(settings), hostKeys, signal),
+      logIn({ ssh2, settings, offer: await credentials.offerFor(settings), hostKeys, signal }),
     );
   };
 }
