@@ -13,6 +13,10 @@ function strict(tree: Syntax): (scope: Scope) => Value {
   return (scope) => present(evaluate(scope));
 }
 
+/** Where it becomes text, an `if` without an `else` is empty instead of undefined. */
+export const orEmpty = (tree: Syntax): Syntax =>
+  tree.kind === "if" && !tree.whenFalse ? { ...tree, whenFalse: { kind: "literal", value: "" } } : tree;
+
 /** Turns a tree into closures. No JavaScript is generated, so an expression has no way to reach any. */
 export function compile(tree: Syntax): Evaluator {
   switch (tree.kind) {
@@ -55,7 +59,8 @@ export function compile(tree: Syntax): Evaluator {
       };
     }
     case "arithmetic": {
-      const [left, right, apply] = [strict(tree.left), strict(tree.right), ARITHMETIC[tree.operator]];
+      const side = (operand: Syntax) => strict(tree.operator === "~" ? orEmpty(operand) : operand);
+      const [left, right, apply] = [side(tree.left), side(tree.right), ARITHMETIC[tree.operator]];
       return (scope) => apply(left(scope), right(scope));
     }
     case "compare": {

@@ -7,6 +7,7 @@ import { characters, isNumeric } from "./semantics.ts";
 /** A number with `digits` decimals. An exact tie goes to the even digit, where `toFixed` would go up. */
 export function fixed(value: number, digits: number): string {
   if (digits > 50) throw new KeelsonError("A number can have at most 50 decimals");
+  // oxlint-disable-next-line oxc/number-arg-out-of-range -- the limit has been 100 since ES2018
   const tie = new RegExp(`^(.*\\.\\d{${digits}})50*$`).exec(value.toFixed(100))?.[1]?.replace(/\.$/, "");
   return tie !== undefined && Number(tie.at(-1)) % 2 === 0 ? tie : value.toFixed(digits);
 }

@@ -1,10 +1,48 @@
 import { didYouMean, KeelsonError } from "../errors.ts";
 import type { Definition, Kind } from "./definition.ts";
+import { ENCODINGS } from "./topics/encodings.ts";
+import { FORMATS } from "./topics/formats.ts";
+import { LISTS } from "./topics/lists.ts";
 import { LOGIC } from "./topics/logic.ts";
+import { LOOKUPS } from "./topics/lookups.ts";
+import { MAPS } from "./topics/maps.ts";
+import { METHODS } from "./topics/methods.ts";
+import { NETWORKS } from "./topics/networks.ts";
+import { NUMBERS } from "./topics/numbers.ts";
+import { ORDERING } from "./topics/ordering.ts";
+import { PASSWORDS } from "./topics/passwords.ts";
+import { PATHS } from "./topics/paths.ts";
+import { PATTERNS } from "./topics/patterns.ts";
+import { RANDOM } from "./topics/random.ts";
+import { RESULTS } from "./topics/results.ts";
+import { selectionFilters } from "./topics/selection.ts";
+import { TEXT } from "./topics/text.ts";
+import { TIME } from "./topics/time.ts";
+import { TYPES } from "./topics/types.ts";
+import { VERSIONS } from "./topics/versions.ts";
 
 /** Every function, by the topic under which a reference page lists it. */
 export const TOPICS: Readonly<Record<string, readonly Definition[]>> = {
   "Defaults and logic": LOGIC,
+  Types: TYPES,
+  Numbers: NUMBERS,
+  Text: TEXT,
+  "Regular expressions": PATTERNS,
+  Lists: LISTS,
+  "Sorting and grouping": ORDERING,
+  "Mapping and selecting": selectionFilters(findFunction),
+  Maps: MAPS,
+  "JSON and YAML": FORMATS,
+  "Encodings and hashes": ENCODINGS,
+  Passwords: PASSWORDS,
+  "Paths and URLs": PATHS,
+  Versions: VERSIONS,
+  "Addresses and networks": NETWORKS,
+  "Task results": RESULTS,
+  Time: TIME,
+  Chance: RANDOM,
+  Lookups: LOOKUPS,
+  Methods: METHODS,
 };
 
 const byKind: Record<Kind, Map<string, Definition>> = {

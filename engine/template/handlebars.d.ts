@@ -34,7 +34,11 @@ declare module "handlebars/dist/cjs/handlebars/compiler/base.js" {
     readonly hash?: { readonly pairs: readonly { readonly key: string; readonly value: Operand }[] };
   }
 
-  export type Operand = Path | Literal | (Call & { readonly type: "SubExpression" });
+  export interface SubExpression extends Call {
+    readonly type: "SubExpression";
+  }
+
+  export type Operand = Path | Literal | SubExpression;
 
   export interface Mustache extends Call {
     readonly type: "MustacheStatement";

@@ -1,7 +1,7 @@
 // Compiles what stands inside a mustache, onto the same evaluators and functions that expressions use.
-import type { Call, Operand, Path } from "handlebars/dist/cjs/handlebars/compiler/base.js";
+import type { Mustache, Operand, Path, SubExpression } from "handlebars/dist/cjs/handlebars/compiler/base.js";
 import { didYouMean, KeelsonError } from "../errors.ts";
-import { compile } from "../expression/compile.ts";
+import { compile, orEmpty } from "../expression/compile.ts";
 import { parseExpression } from "../expression/parse.ts";
 import { step } from "../functions/access.ts";
 import { bind } from "../functions/definition.ts";
@@ -81,7 +81,10 @@ function compilePath(path: Path, nesting: Nesting): Evaluator {
   };
 }
 
-export function compileCall({ path, params, hash }: Call, nesting: Nesting): Evaluator {
+export function compileCall(
+  { type, path, params, hash }: Mustache | SubExpression,
+  nesting: Nesting,
+): Evaluator {
   const name = String(path.original);
   if (name === "expr") {
     const [source, ...others] = params;
@@ -91,13 +94,16 @@ export function compileCall({ path, params, hash }: Call, nesting: Nesting): Eva
         hint: 'Write {{expr "count + 1"}}.',
       });
     }
-    return compile(parseExpression(String(source.value)));
+    const tree = parseExpression(String(source.value));
+    return compile(type === "MustacheStatement" ? orEmpty(tree) : tree);
   }
   if (["if", "unless", "each", "with"].includes(name)) {
     const hint = `Write {{#${name} ...}}...{{/${name}}}, or choose between two values with 'ternary'.`;
     throw new KeelsonError(`'${name}' is a block`, { hint });
   }
-  return bind(findFunction("helper", name), [
+  // For the same reason, a string that arrives where a map was expected must not choose a lookup plugin.
+  const kind = name === "lookup" && params[0]?.type === "StringLiteral" ? "function" : "helper";
+  return bind(findFunction(kind, name), [
     ...params.map((operand) => ({ evaluate: compileOperand(operand, nesting) })),
     ...(hash?.pairs ?? []).map(({ key, value }) => ({ name: key, evaluate: compileOperand(value, nesting) })),
   ]);
