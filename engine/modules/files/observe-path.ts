@@ -26,6 +26,8 @@ export interface Probe {
 export interface Observed {
   /** Absolute, with `~`, `nameInside` and `follow` applied. */
   readonly path: string;
+  /** The same, before any link was followed. */
+  readonly givenPath: string;
   /** Undefined if nothing is there. */
   readonly status: Status | undefined;
   /** The folders above `path` that do not exist, outermost first. */
@@ -85,6 +87,7 @@ function probeScript(probe: Probe): Script {
   const { path, nameInside, follow } = probe;
   return sh`LC_ALL=C; ${setPath(withoutTrailingSlash(path))}
 ${nameInside === undefined ? [] : sh`[ ! -d "$path" ] || path=\${path%/}/${nameInside}`}
+given=$path
 ${follow ? FOLLOW_LINKS : []}
 status= above= target= access=
 if [ -e "$path" ] || [ -L "$path" ]; then
@@ -92,7 +95,7 @@ if [ -e "$path" ] || [ -L "$path" ]; then
   if [ -L "$path" ]; then ${READ_LINK}; fi
   for right in r w x; do [ ! -$right "$path" ] || access=$access$right; done
 else ${FIND_ANCESTOR}; fi
-umask; printf '\\0%s' "$path" "$status" "$above" "$target" "$access" ""
+umask; printf '\\0%s' "$path" "$given" "$status" "$above" "$target" "$access" ""
 [ -L "$path" ] || ${readScript(probe)}`;
 }
 
@@ -104,7 +107,10 @@ function parseAnswer(probe: Probe, output: Buffer): Observed {
     start = end < 0 ? output.length : end + 1;
     return text;
   };
-  const [umask, path = "", status, above = "", target, access = "", sum] = Array.from({ length: 7 }, field);
+  const [umask, path = "", givenPath = "", status, above = "", target, access = "", sum] = Array.from(
+    { length: 8 },
+    field,
+  );
   const read = start < output.length ? output.subarray(start + 1) : undefined;
   // Files in /proc claim to be empty, so only reading shows that one is past the limit.
   const isWhole = read && read.length <= Math.max(probe.contentsUpTo ?? 0, BUILTIN_READ_BYTES);
@@ -112,6 +118,7 @@ function parseAnswer(probe: Probe, output: Buffer): Observed {
   const digest = probe.checksum && contents && createHash(probe.checksum).update(contents).digest("hex");
   return {
     path,
+    givenPath,
     status: status ? parseStatus(status) : undefined,
     missingFolders: status ? [] : pathsBelow(above, path).filter((folder) => folder !== path),
     linkTarget: target || undefined,

@@ -1,4 +1,5 @@
 import { KeelsonError } from "../../errors.ts";
+import { memo } from "../../memo.ts";
 import { Turns } from "../../transport/waiting.ts";
 import type { ValueMap } from "../../values.ts";
 import type { Plan } from "../module.ts";
@@ -85,9 +86,7 @@ export function decideEdit(task: FileTask, request: EditRequest, observed: Obser
   const apply = () =>
     change.apply().catch((error: unknown) => {
       if (!(error instanceof ConcurrentChange)) throw error;
-      const turns = retries.get(observed.path) ?? new Turns();
-      retries.set(observed.path, turns);
-      return turns.take(() => retry(task, request));
+      return memo(retries, observed.path, () => new Turns()).take(() => retry(task, request));
     });
   return { result, change: { ...change, apply } };
 }

@@ -7,7 +7,7 @@ import { runOrFail } from "../remote.ts";
 /** A question for a host. Its script changes nothing, and exits only to report a failure. */
 export interface Query<Answer> {
   readonly script: Script;
-  parse(output: Buffer): Answer;
+  readonly parse: (output: Buffer) => Answer;
 }
 
 type Answers<Queries> = {

@@ -90,3 +90,7 @@ export function stagingFailure(path: string, outcome: RunResult): TaskFailure {
 /** Renames staged things into `folder`. Unlike `mv A B`, this replaces a link to a directory, too. */
 export const moveInto = (staged: readonly Script[], folder: string): Script =>
   sh`mv -f ${staged} ${exactPath(childPath(folder, ""))}`;
+
+/** Things that were built in a stage have its SELinux context, not the one that the policy gives their path. */
+export const labelNew = (paths: readonly Script[]): Script =>
+  sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon -R ${paths} 2>/dev/null || :`;

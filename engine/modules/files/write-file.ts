@@ -25,6 +25,7 @@ import {
   backUp,
   enterStage,
   inheritSecurity,
+  labelNew,
   moveInto,
   replacementArgs,
   stagingFailure,
@@ -48,6 +49,8 @@ export interface WriteOptions {
   /** Create missing folders above the file, with these attributes. Without it, they have to exist. */
   readonly folders?: Attributes;
   readonly backup?: boolean;
+  /** The result's field for the backup's path, where Ansible does not call it `backup_file`. */
+  readonly backupField?: string;
   readonly validate?: (staged: string) => Script;
   readonly mayOverwriteInPlace?: boolean;
 }
@@ -144,6 +147,7 @@ export async function writeFile(
     ...(options.ifUnchanged ? [unchangedGuard(observed)] : []),
     ...(backup ? [backup.command] : []),
     old && options.mayOverwriteInPlace ? sh`${rename} || cat ${staged} >${exactPath(path)}` : rename,
+    ...(old ? [] : [labelNew([exactPath(path)])]),
     sh`printf '\\0%s' "$status"`,
   ]);
   const outcome = await host.run(script, { stdin: source.stdin, foreign: validate !== undefined });
@@ -151,7 +155,10 @@ export async function writeFile(
     throw new ConcurrentChange(`${path} keeps being changed by others`);
   if (outcome.status !== 0) throw stagingFailure(path, outcome);
   const written = parseStatus(outcome.stdout.toString("utf8", outcome.stdout.lastIndexOf(0) + 1));
-  return { ...statusResult(written), ...(backup && { backup_file: backup.backupPath }) };
+  return {
+    ...statusResult(written),
+    ...(backup && { [options.backupField ?? "backup_file"]: backup.backupPath }),
+  };
 }
 
 /** Runs commands that change `path`, and returns Ansible's result fields for what is there afterwards. */
