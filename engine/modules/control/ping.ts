@@ -1,6 +1,6 @@
-import { sh } from "../transport/script.ts";
-import { defineModule } from "./module.ts";
-import { runOrFail } from "./remote.ts";
+import { sh } from "../../transport/script.ts";
+import { defineModule } from "../module.ts";
+import { runOrFail } from "../remote.ts";
 
 export const ping = defineModule({
   name: "ping",

@@ -1,0 +1,99 @@
+import { dirname, join } from "node:path";
+import { KeelsonError } from "../errors.ts";
+import type { SearchPath } from "../search-path.ts";
+import { defer, isTemplateNode, layerOf } from "../variables/deferred.ts";
+import { fieldsOf, oneOrMany, textOf, type Fields, type Node } from "../yaml/node.ts";
+import type { Catalog } from "./catalog.ts";
+import { conditionsOf } from "./conditions.ts";
+import { TASK_SETTINGS } from "./keywords.ts";
+import type { Context } from "./model.ts";
+import { Settings } from "./settings.ts";
+
+export const EMPTY_CONTEXT: Context = {
+  settings: new Settings(TASK_SETTINGS),
+  when: [],
+  tags: [],
+  environment: [],
+  moduleDefaults: new Map(),
+  roleDefaults: [],
+  roleVars: [],
+  vars: [],
+  params: [],
+  role: undefined,
+  searchPath: [],
+  ancestry: [],
+  inHandler: false,
+  topics: [],
+};
+
+/** The text of a node that is needed while loading, before there are any variables. */
+export function staticText(node: Node, subject: string, hint?: string): string {
+  if (!isTemplateNode(node)) return textOf(node, subject);
+  throw new KeelsonError(`${subject} cannot be a template`, { position: node.position, hint });
+}
+
+const tagsOf = (node: Node | undefined): string[] =>
+  oneOrMany(node).flatMap((tag) =>
+    tag.items
+      ? tagsOf(tag)
+      : staticText(tag, "A tag")
+          .split(",")
+          .map((name) => name.trim()),
+  );
+
+function moduleDefaultsOf(node: Node, catalog: Catalog) {
+  return oneOrMany(node)
+    .flatMap((map) => [...fieldsOf(map, "'module_defaults'")])
+    .map(([name, args]) => [catalog.module(name, args.keyPosition ?? args.position), defer(args)] as const);
+}
+
+const append = <Item>(outer: readonly Item[], inner: readonly Item[]) =>
+  inner.length ? [...outer, ...inner] : outer;
+
+/** The context inside something with these keywords, which must have been checked. */
+export function enter(outer: Context, keywords: Fields, catalog: Catalog): Context {
+  const vars = keywords.get("vars");
+  const defaults = keywords.get("module_defaults");
+  return {
+    ...outer,
+    settings: outer.settings.extend(keywords),
+    when: append(outer.when, conditionsOf(keywords.get("when"))),
+    tags: append(outer.tags, tagsOf(keywords.get("tags"))),
+    topics: append(
+      outer.topics,
+      oneOrMany(keywords.get("listen")).map((topic) => staticText(topic, "A topic")),
+    ),
+    environment: append(outer.environment, oneOrMany(keywords.get("environment")).map(defer)),
+    vars: append(outer.vars, vars ? [layerOf(vars, "'vars'")] : []),
+    moduleDefaults: defaults
+      ? new Map([...outer.moduleDefaults, ...moduleDefaultsOf(defaults, catalog)])
+      : outer.moduleDefaults,
+  };
+}
+
+const MAX_ANCESTRY = 100;
+
+/** The context inside a task file or role, whose folders are searched before the others. */
+export function descend(outer: Context, source: string, folders: readonly string[]): Context {
+  if (outer.ancestry.length >= MAX_ANCESTRY) {
+    throw new KeelsonError(`Includes, imports and roles nest more than ${MAX_ANCESTRY} deep at ${source}`, {
+      hint: "It probably includes itself without end.",
+    });
+  }
+  return {
+    ...outer,
+    ancestry: [...outer.ancestry, source],
+    searchPath: [...new Set([...folders, ...outer.searchPath])],
+  };
+}
+
+/** Unlike other files, a task file is first looked for beside the file that names it. */
+export function taskSearchPath({ ancestry, role, inHandler, searchPath }: Context): SearchPath {
+  const current = ancestry.at(-1);
+  const inRoleMain = role !== undefined && current === role.path;
+  const beside = inRoleMain ? join(role.path, inHandler ? "handlers" : "tasks") : current && dirname(current);
+  return beside ? [beside, ...searchPath] : searchPath;
+}
+
+export const without = (fields: Fields, ...keys: readonly string[]): Fields =>
+  new Map([...fields].filter(([key]) => !keys.includes(key)));

@@ -1,0 +1,115 @@
+import { dirname, join, resolve } from "node:path";
+import { at, didYouMean, KeelsonError } from "../errors.ts";
+import { defer, layerOf, type Source } from "../variables/deferred.ts";
+import { findYaml, visibleNames } from "../variables/files.ts";
+import { fieldsOf, mapNode, oneOrMany, type Node } from "../yaml/node.ts";
+import { isFile } from "../yaml/read.ts";
+import { shortName, type Library } from "./catalog.ts";
+import { descend, EMPTY_CONTEXT, enter, staticText, without } from "./context.ts";
+import { IMPORT_PLAYBOOK_KEYWORDS, PLAY_KEYWORDS, PLAY_SETTINGS } from "./keywords.ts";
+import type { Context, Play, Step, Task } from "./model.ts";
+import { checkNode, collectProblems } from "./problems.ts";
+import { Project } from "./project.ts";
+import { loadRoleEntries } from "./role.ts";
+import { Settings } from "./settings.ts";
+import { StepLoader } from "./steps.ts";
+import { loadVarsFile } from "./vars-files.ts";
+
+/** The path of a playbook, named as a file relative to `folder` or as a built-in. */
+export function findPlaybook(name: string, folder: string, { playbookFolders }: Library): string {
+  const path = [
+    resolve(folder, name),
+    ...playbookFolders.map((builtin) => findYaml(join(builtin, name)) ?? ""),
+  ].find(isFile);
+  if (path !== undefined) return path;
+  const builtins = playbookFolders.flatMap(visibleNames).map((file) => file.replace(/\.yml$/, ""));
+  const hint = didYouMean(name, [...builtins, ...visibleNames(folder)]);
+  throw new KeelsonError(`There is no playbook '${name}'`, { hint });
+}
+
+function gatheringTask(node: Node, context: Context, { catalog }: Project): Task {
+  const module = catalog.module("setup", node.position);
+  const subset = node.fields?.get("gather_subset");
+  const args = subset ? [defer(mapNode(new Map([["gather_subset", subset]]), subset.position))] : [];
+  return {
+    kind: "task",
+    name: "Gathering Facts",
+    title: "Gathering Facts",
+    action: module.name,
+    position: node.position,
+    context: { ...context, tags: [...context.tags, "always"] },
+    module,
+    args: [context.moduleDefaults.get(module) ?? {}, ...args],
+  };
+}
+
+function loadPlay(node: Node, outer: Context, folder: string, project: Project): Play {
+  checkNode(PLAY_KEYWORDS, node, "A play", "keyword");
+  const fields = fieldsOf(node, "A play");
+  const context = { ...enter(outer, without(fields, "vars"), project.catalog), vars: [], ancestry: [] };
+  const loader = new StepLoader(project, folder);
+  const section = (key: string) => () => loader.steps(fields.get(key), context);
+  const [roles = [], before = [], tasks = [], after = []] = collectProblems(
+    [
+      () => loadRoleEntries(fields.get("roles"), context, loader),
+      section("pre_tasks"),
+      section("tasks"),
+      section("post_tasks"),
+      (): Step[] => {
+        loader.handlers(fields.get("handlers"), context);
+        return [];
+      },
+    ],
+    (load) => [load()],
+  );
+  const source = (key: string): Source | undefined => {
+    const field = fields.get(key);
+    return field && defer(field);
+  };
+  return {
+    name: source("name") ?? undefined,
+    hosts: source("hosts") ?? "",
+    position: node.position,
+    folder,
+    context,
+    settings: new Settings(PLAY_SETTINGS).extend(fields),
+    // The variables of an import_playbook override the play's own.
+    vars: [layerOf(fields.get("vars"), "'vars'"), ...outer.vars],
+    varsFiles: oneOrMany(fields.get("vars_files")).map((entry) =>
+      loadVarsFile(entry, context.searchPath, project),
+    ),
+    gatherFacts: gatheringTask(node, context, project),
+    sections: [before, [...roles, ...tasks], after],
+    exports: loader.exports,
+  };
+}
+
+function loadPlays(path: string, outer: Context, project: Project): Play[] {
+  const folder = dirname(path);
+  const context = descend(outer, path, [folder]);
+  const root = project.read(path);
+  if (!root.items?.length) {
+    const hint = "It should start like this: '- hosts: all'.";
+    throw new KeelsonError("A playbook must be a list of plays", { position: root.position, hint });
+  }
+  return collectProblems(root.items, (node) => {
+    const fields = fieldsOf(node, "A play");
+    const imported = [...fields].find(([key]) => shortName(key) === "import_playbook")?.[1];
+    if (!imported) return [loadPlay(node, context, folder, project)];
+    checkNode(IMPORT_PLAYBOOK_KEYWORDS, node, "import_playbook", "keyword");
+    return at(imported.position, () => {
+      const file = findPlaybook(
+        staticText(imported, "An imported playbook's name"),
+        folder,
+        project.catalog.library,
+      );
+      return loadPlays(file, enter(context, fields, project.catalog), project);
+    });
+  });
+}
+
+/** Loads and checks playbooks with all that they import. Throws every problem at once. */
+export function loadPlaybooks(paths: readonly string[], library: Library): Play[] {
+  const project = new Project(library);
+  return collectProblems(paths, (path) => loadPlays(path, EMPTY_CONTEXT, project));
+}

@@ -1,0 +1,102 @@
+import { at, KeelsonError } from "../errors.ts";
+import { compileExpression } from "../expression/expression.ts";
+import type { Module } from "../modules/module.ts";
+import { memo } from "../memo.ts";
+import type { Schema } from "../schema/schema.ts";
+import { toText } from "../values.ts";
+import { defer, isTemplateNode } from "../variables/deferred.ts";
+import { fieldsOf, listNode, mapNode, oneOrMany, textOf, type Node } from "../yaml/node.ts";
+import { argumentsOf, type TaskParts } from "./action.ts";
+import type { Catalog } from "./catalog.ts";
+import { conditionsOf, isWholeMustache } from "./conditions.ts";
+import { enter, staticText } from "./context.ts";
+import type { Context, Loop, Task } from "./model.ts";
+import { checkNode } from "./problems.ts";
+
+/** What tasks, includes and meta steps have in common. `allowed` holds the keywords of that kind of step. */
+export function loadLeaf(node: Node, parts: TaskParts, allowed: Schema, outer: Context, catalog: Catalog) {
+  const { action, keywords, withLookup } = parts;
+  checkNode(allowed, mapNode(keywords, node.position), action, "keyword");
+  const misplaced = outer.inHandler ? undefined : keywords.get("listen");
+  if (misplaced)
+    throw new KeelsonError("Only a handler can have 'listen'", { position: misplaced.keyPosition });
+  if (withLookup && !allowed.properties?.["loop"]) {
+    throw new KeelsonError(`${action} cannot loop`, { position: withLookup[1].keyPosition });
+  }
+  const control = fieldsOf(keywords.get("loop_control"), "'loop_control'");
+  const context = enter(outer, new Map([...keywords, ...control]), catalog);
+  const items = withLookup?.[1] ?? keywords.get("loop");
+  const label = control.get("label");
+  const loop: Loop | undefined = items && {
+    source: defer(items),
+    lookup: withLookup?.[0],
+    label: label && defer(label),
+    breakWhen: conditionsOf(control.get("break_when")),
+    position: items.position,
+  };
+  const name = keywords.get("name")?.value === null ? undefined : keywords.get("name");
+  const title = name ? toText(name.value) : action;
+  return { name: name && defer(name), title, action, position: node.position, context, loop };
+}
+
+const partialSchemas = new Map<Module, Schema>();
+
+/** Checks what can be known of the arguments now. They are checked in full each time that the task runs. */
+function checkArguments(
+  module: Module,
+  given: readonly Node[],
+  { context, position }: Pick<Task, "context" | "position">,
+) {
+  // A task that tolerates failure has asked for its faults to surface as failures.
+  if (context.settings.source("ignore_errors")) return;
+  const complete = given.every((node) => node.fields) && !context.moduleDefaults.has(module);
+  const schema = complete
+    ? module.schema
+    : memo(partialSchemas, module, () => ({ ...module.schema, required: [] }));
+  const fields = new Map(given.flatMap((node) => [...(node.fields ?? [])]));
+  checkNode(schema, mapNode(fields, position), module.name, "argument");
+}
+
+/** Parses the arguments that are expressions, and keeps them from being read as templates. */
+function markExpressions(args: Node, keys: readonly string[], written: Set<string>): Node {
+  const mark = (node: Node): Node => {
+    if (node.items) return listNode(node.items.map(mark), node.position);
+    const source = textOf(node, "An expression");
+    if (isTemplateNode(node) && (isWholeMustache(source) || !/["']/.test(source))) return node;
+    at(node.position, () => compileExpression(source));
+    written.add(source);
+    return { ...node, literal: true };
+  };
+  if (!args.fields) return args;
+  const fields = Array.from(
+    args.fields,
+    ([key, node]) => [key, keys.includes(key) ? mark(node) : node] as const,
+  );
+  return mapNode(new Map(fields), args.position);
+}
+
+export function loadTask(parts: TaskParts, leaf: ReturnType<typeof loadLeaf>, catalog: Catalog): Task {
+  const { action, actionPosition, given, keywords } = parts;
+  const module = catalog.module(action, actionPosition);
+  const nodes = [...oneOrMany(keywords.get("args")), argumentsOf(given, action, module)];
+  checkArguments(module, nodes, leaf);
+  const { expressions } = module;
+  const writtenExpressions = new Set<string>();
+  const args = expressions
+    ? nodes.map((node) => markExpressions(node, expressions, writtenExpressions))
+    : nodes;
+  const conditions = (keyword: string) =>
+    keywords.has(keyword) ? conditionsOf(keywords.get(keyword)) : undefined;
+  const register = keywords.get("register");
+  return {
+    ...leaf,
+    kind: "task",
+    module,
+    args: [leaf.context.moduleDefaults.get(module) ?? {}, ...args.map(defer)],
+    writtenExpressions,
+    register: register && staticText(register, "'register'"),
+    until: conditions("until"),
+    changedWhen: conditions("changed_when"),
+    failedWhen: conditions("failed_when"),
+  };
+}

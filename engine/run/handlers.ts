@@ -1,0 +1,49 @@
+import { at, didYouMean, KeelsonError } from "../errors.ts";
+import { leavesOf, type LeafStep, type Play } from "../playbook/model.ts";
+import { collectProblems } from "../playbook/problems.ts";
+import { isList, toText } from "../values.ts";
+import { Deferred } from "../variables/deferred.ts";
+
+/**
+ * The handlers that a notification reaches: the last one of that name, and those that listen to it.
+ * `nameOf` gives a handler's name with its templates rendered.
+ */
+export function handlersFor(
+  notification: string,
+  handlers: readonly LeafStep[],
+  nameOf: (handler: LeafStep) => string,
+): LeafStep[] {
+  const namesOf = (handler: LeafStep): string[] => {
+    if (handler.name === undefined) return [];
+    const name = nameOf(handler);
+    return handler.context.role ? [name, `${handler.context.role.name} : ${name}`] : [name];
+  };
+  const named = handlers.findLast((handler) => namesOf(handler).includes(notification));
+  // A role that is used twice defines its handlers twice.
+  const listeners = new Map(
+    handlers
+      .filter(({ context }) => context.topics.includes(notification))
+      .map((handler) => [namesOf(handler).at(-1) ?? handler.position, handler]),
+  );
+  if (named ?? listeners.size > 0) return [...(named ? [named] : []), ...listeners.values()];
+  const known = handlers.flatMap((handler) => [...namesOf(handler), ...handler.context.topics]);
+  throw new KeelsonError(`No handler is called '${notification}' or listens to it`, {
+    hint: didYouMean(notification, known),
+  });
+}
+
+/** Finds misspelt notifications before the run, in the plays whose handlers are all known by then. */
+export function checkNotifications(plays: readonly Play[]): void {
+  collectProblems(plays, ({ sections, exports: { handlers } }) => {
+    const steps = [...leavesOf(sections.flat()), ...handlers];
+    if (steps.some(({ kind }) => kind === "include") || handlers.some(({ name }) => name instanceof Deferred))
+      return [];
+    return collectProblems(steps, ({ context, position }) => {
+      const notify = context.settings.source("notify");
+      if (notify === undefined || notify instanceof Deferred) return [];
+      return (isList(notify) ? notify : [notify]).flatMap((name) =>
+        at(position, () => handlersFor(toText(name), handlers, ({ title }) => title)),
+      );
+    });
+  });
+}

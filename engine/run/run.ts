@@ -1,0 +1,123 @@
+import { setMaxListeners } from "node:events";
+import PQueue from "p-queue";
+import { KeelsonError } from "../errors.ts";
+import type { Inventory } from "../inventory/inventory.ts";
+import { loadInventory } from "../inventory/load.ts";
+import { selectHosts } from "../inventory/pattern.ts";
+import { memo } from "../memo.ts";
+import type { LeafStep, Play } from "../playbook/model.ts";
+import { findPlaybook, loadPlaybooks } from "../playbook/playbook.ts";
+import { Connections } from "../transport/connections.ts";
+import { VariableStore } from "../variables/store.ts";
+import type { Counts, RunEvent } from "./events.ts";
+import { checkNotifications } from "./handlers.ts";
+import { Masker } from "./masker.ts";
+import { DEFAULT_FORKS, type RunOptions } from "./options.ts";
+import { stepSelector } from "./selection.ts";
+
+/** What all the plays of one run share. Constructing it loads and checks everything, and touches no host. */
+export class Run {
+  readonly options: RunOptions;
+  readonly plays: readonly Play[];
+  readonly inventory: Inventory;
+  readonly variables: VariableStore;
+  readonly connections: Connections;
+  readonly signal: AbortSignal;
+  readonly forks: PQueue;
+  readonly selects: (step: LeafStep) => boolean;
+  readonly masker = new Masker();
+  readonly recap = new Map<string, Counts>();
+  /** The hosts that later plays leave out. */
+  readonly lost = new Map<string, "failed" | "unreachable">();
+  readonly #taskIds = new Map<LeafStep, number>();
+  readonly #warnings = new Set<string>();
+
+  constructor(options: RunOptions) {
+    const { library, forks = DEFAULT_FORKS, tags = [] } = options;
+    this.options = options;
+    this.signal = options.signal ?? new AbortController().signal;
+    setMaxListeners(0, this.signal);
+    this.forks = new PQueue({ concurrency: forks });
+    this.plays = loadPlaybooks(
+      options.playbooks.map((name) => findPlaybook(name, process.cwd(), library)),
+      library,
+    );
+    checkNotifications(this.plays);
+    this.selects = stepSelector(this.plays, options);
+    this.inventory = loadInventory(options.inventories);
+    this.#readVarsFolders();
+    this.#checkLimit();
+    this.variables = new VariableStore(this.inventory, options.extraVars ?? new Map(), {
+      ansible_check_mode: () => options.check ?? false,
+      ansible_diff_mode: () => options.diff ?? false,
+      ansible_forks: () => forks,
+      ansible_inventory_sources: () => options.inventories,
+      ansible_limit: () => options.limit,
+      ansible_run_tags: () => (tags.length > 0 ? tags : ["all"]),
+      ansible_skip_tags: () => options.skipTags ?? [],
+      ansible_verbosity: () => options.verbosity ?? 0,
+    });
+    this.connections = new Connections({
+      acceptNewHostKeys: options.acceptNewHostKeys,
+      ask: options.ask,
+      timeoutSeconds: options.timeoutSeconds,
+      warn: (message) => this.warn(message),
+      mask: (secret) => this.masker.add(secret),
+    });
+  }
+
+  emit(event: RunEvent): void {
+    this.options.onEvent?.(this.masker.event(event));
+  }
+
+  /** Each message is reported once, however many hosts cause it. */
+  warn(message: string, hint?: string): void {
+    if (this.#warnings.has(message)) return;
+    this.#warnings.add(message);
+    this.emit({ type: "warning", message, hint });
+  }
+
+  count(host: string, counter: keyof Counts): void {
+    const zeros = () => ({
+      ok: 0,
+      changed: 0,
+      unreachable: 0,
+      failed: 0,
+      skipped: 0,
+      rescued: 0,
+      ignored: 0,
+    });
+    memo(this.recap, host, zeros)[counter] += 1;
+  }
+
+  idOf(step: LeafStep): number {
+    return memo(this.#taskIds, step, () => this.#taskIds.size + 1);
+  }
+
+  /** The hosts that a play's pattern selects within the limit. */
+  hostsMatching(pattern: string): readonly string[] {
+    const { hosts, misses } = selectHosts(this.inventory, pattern);
+    for (const { message, hint } of misses) this.warn(message, hint);
+    if (this.options.limit === undefined) return hosts;
+    const allowed = new Set(selectHosts(this.inventory, this.options.limit).hosts);
+    return hosts.filter((host) => allowed.has(host));
+  }
+
+  #readVarsFolders(): void {
+    for (const folder of new Set(this.plays.map((play) => play.folder).reverse())) {
+      this.inventory.usePlaybookFolder(folder);
+      for (const host of this.inventory.hostsOf("all")) this.inventory.variablesOf(host);
+    }
+  }
+
+  /** A misspelt `!host` would let the run loose on the very host that was to be spared. */
+  #checkLimit(): void {
+    const { limit } = this.options;
+    if (limit === undefined) return;
+    const { hosts, misses } = selectHosts(this.inventory, limit);
+    const miss = misses.find(({ excludes }) => excludes || hosts.length === 0);
+    if (miss) throw new KeelsonError(`${miss.message} in the limit`, miss);
+    if (hosts.length === 0) throw new KeelsonError(`The limit '${limit}' leaves no hosts`);
+    for (const { message, hint } of misses) this.warn(`${message} in the limit`, hint);
+  }
+}

@@ -1,0 +1,41 @@
+import { didYouMean, KeelsonError } from "../errors.ts";
+import { leavesOf, type LeafStep, type Play } from "../playbook/model.ts";
+import { wildcardMatcher } from "../wildcard.ts";
+import type { RunOptions } from "./options.ts";
+
+function matchesTags(tags: readonly string[], only: readonly string[], skip: readonly string[]): boolean {
+  const has = (tag: string) => tags.includes(tag);
+  const covers = (tag: string) =>
+    has(tag) ||
+    tag === "all" ||
+    (tag === "tagged" && tags.length > 0) ||
+    (tag === "untagged" && tags.length === 0);
+  const wanted = has("always") || only.some(has) || (!has("never") && only.some(covers));
+  const skipped = skip.some((tag) => (tag === "all" ? !has("always") : covers(tag)));
+  return wanted && !skipped;
+}
+
+export const qualifiedTitle = ({ title, context: { role } }: LeafStep): string =>
+  role ? `${role.name} : ${title}` : title;
+
+function stepsBefore(pattern: string, plays: readonly Play[]): LeafStep[] {
+  const steps = plays.flatMap((play) => leavesOf(play.sections.flat()));
+  const matches = wildcardMatcher(pattern);
+  const start = steps.findIndex((step) =>
+    [step.title, qualifiedTitle(step)].some((title) => title === pattern || matches(title)),
+  );
+  if (start >= 0) return steps.slice(0, start);
+  const hint =
+    didYouMean(
+      pattern,
+      steps.map(({ title }) => title),
+    ) ?? "--list-tasks shows the names.";
+  throw new KeelsonError(`No task is called '${pattern}'`, { hint });
+}
+
+/** Whether --tags, --skip-tags and --start-at-task leave a step in the run. */
+export function stepSelector(plays: readonly Play[], { tags = [], skipTags = [], startAtTask }: RunOptions) {
+  const dropped = new Set(startAtTask === undefined ? [] : stepsBefore(startAtTask, plays));
+  const only = tags.length > 0 ? tags : ["all"];
+  return (step: LeafStep): boolean => !dropped.has(step) && matchesTags(step.context.tags, only, skipTags);
+}

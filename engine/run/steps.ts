@@ -1,0 +1,104 @@
+import { memo } from "../memo.ts";
+import type { Block, Expansion, Include, LeafStep, RoleSteps, Step } from "../playbook/model.ts";
+import type { Layer } from "../variables/deferred.ts";
+import type { Batch } from "./batch.ts";
+import { active, despiteFailure, type HostRun } from "./host-run.ts";
+import { runLeaf } from "./leaf.ts";
+import { applyMeta } from "./meta.ts";
+import { performTask } from "./task.ts";
+
+async function runBlock(batch: Batch, block: Block, hosts: readonly HostRun[]): Promise<void> {
+  const rescuers = block.rescue.length > 0 ? 1 : 0;
+  for (const host of hosts) host.rescuers += rescuers;
+  await runSteps(batch, block.steps, hosts);
+  for (const host of hosts) host.rescuers -= rescuers;
+  if (rescuers > 0) {
+    const failed = hosts.filter(({ state }) => state === "failed");
+    for (const host of failed) host.state = "active";
+    await runSteps(batch, block.rescue, failed);
+  }
+  await despiteFailure(hosts, () => runSteps(batch, block.always, hosts));
+}
+
+async function runRole(batch: Batch, { use, allowsDuplicates, steps }: RoleSteps, hosts: readonly HostRun[]) {
+  const entering = hosts.filter((host) => allowsDuplicates || !host.completedRoles.has(use.identity));
+  const tasksBefore = entering.map((host) => host.tasksRun);
+  await runSteps(batch, steps, entering);
+  for (const [index, host] of entering.entries()) {
+    if (host.state === "leaving_role") host.state = "active";
+    // A role whose every task was skipped may still run later.
+    if (host.tasksRun !== tasksBefore[index]) host.completedRoles.add(use.identity);
+  }
+}
+
+interface Inclusion {
+  readonly expansion: Expansion;
+  readonly item: Layer | undefined;
+}
+
+async function runInclude(batch: Batch, include: Include, hosts: readonly HostRun[]): Promise<void> {
+  const inclusions = new Map<HostRun, Inclusion[]>();
+  await runLeaf(batch, include, hosts, ({ sharers, scope, item }) => {
+    const expansion = include.expand(scope);
+    for (const host of sharers) memo(inclusions, host, () => []).push({ expansion, item });
+    return Promise.resolve({ result: { changed: false, failed: false, include: expansion.source } });
+  });
+  // Round by round, hosts that include the same thing go through it together.
+  for (let round = 0; ; round++) {
+    const groups = new Map<Expansion, Map<HostRun, readonly Layer[]>>();
+    for (const host of active(hosts)) {
+      const { expansion, item } = inclusions.get(host)?.[round] ?? {};
+      if (!expansion) continue;
+      memo(groups, expansion, () => new Map()).set(host, host.includeItems);
+      if (item) host.includeItems = [...host.includeItems, item];
+      if (round > 0) batch.play.run.count(host.name, "ok");
+    }
+    if (groups.size === 0) return;
+    for (const [{ steps, exports }, members] of groups) {
+      batch.play.adopt(exports);
+      await runSteps(batch, steps, [...members.keys()]);
+      for (const [host, outerItems] of members) host.includeItems = outerItems;
+    }
+  }
+}
+
+async function runLeafStep(batch: Batch, step: LeafStep, hosts: readonly HostRun[]): Promise<void> {
+  if (step.kind === "task") return runLeaf(batch, step, hosts, (turn) => performTask(step, turn));
+  if (step.kind === "include") return runInclude(batch, step, hosts);
+  const toFlush = await applyMeta(batch, step, hosts);
+  return flushHandlers(batch, toFlush);
+}
+
+/** Takes the active ones among `hosts` through `steps`, each step finishing everywhere before the next starts. */
+export async function runSteps(
+  batch: Batch,
+  steps: readonly Step[],
+  hosts: readonly HostRun[],
+): Promise<void> {
+  const { run } = batch.play;
+  for (const step of steps) {
+    run.signal.throwIfAborted();
+    const remaining = active(hosts);
+    if (remaining.length === 0) return;
+    if (step.kind === "block") await runBlock(batch, step, remaining);
+    else if (step.kind === "role") await runRole(batch, step, remaining);
+    else if (step.context.inHandler || run.selects(step)) await runLeafStep(batch, step, remaining);
+  }
+}
+
+/** Runs the notified handlers in the order of their definition, each at most once for a host. */
+export async function flushHandlers(batch: Batch, hosts: readonly HostRun[]): Promise<void> {
+  const done = new Map<LeafStep, Set<HostRun>>();
+  // A handler may notify one that was defined before it, which takes another pass.
+  for (let again = hosts.some((host) => host.notified.size > 0); again;) {
+    again = false;
+    for (const handler of batch.play.handlers) {
+      const served = memo(done, handler, () => new Set());
+      const waiting = active(hosts).filter((host) => !served.has(host) && host.notified.delete(handler));
+      if (waiting.length === 0) continue;
+      for (const host of waiting) served.add(host);
+      await runSteps(batch, [handler], waiting);
+      again = true;
+    }
+  }
+}

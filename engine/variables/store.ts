@@ -1,0 +1,138 @@
+import type { Inventory } from "../inventory/inventory.ts";
+import { memo } from "../memo.ts";
+import { entriesOf, OMIT, own, type Value, type ValueMap } from "../values.ts";
+import type { Layer, Source } from "./deferred.ts";
+import { computedLayer, LayeredScope } from "./layered-scope.ts";
+import { lazyMap } from "./lazy.ts";
+
+/** What a host reports about itself, such as an interface's name, must not change how we connect to it. */
+const CONNECTION_SETTING =
+  /^(host|port|user|pass|connection|private_key|become|sudo|ssh_(?!host_key_\w+_public))/;
+const isConnectionSetting = (fact: string) =>
+  CONNECTION_SETTING.test(fact) && !/^(hostname$|user_|userspace_)/.test(fact);
+
+/** What a run has learnt about one host. */
+class HostMemory {
+  facts: ValueMap = {};
+  readonly included = new Map<string, Source>();
+  readonly assigned = new Map<string, Value>();
+  readonly factLayer: Layer = {
+    get: (name) => {
+      if (!name.startsWith("ansible_")) return undefined;
+      if (name === "ansible_facts") return this.facts;
+      const fact = name.slice("ansible_".length);
+      const value = own(this.facts, fact);
+      return value === undefined || isConnectionSetting(fact) ? undefined : value;
+    },
+    keys: () => ["facts", ...Object.keys(this.facts)].map((fact) => `ansible_${fact}`),
+  };
+  readonly magic: Layer;
+
+  constructor(host: string, inventory: Inventory) {
+    this.magic = computedLayer({
+      inventory_hostname: () => host,
+      inventory_hostname_short: () => (/^[\d.]+$/.test(host) ? host : host.split(".")[0]),
+      group_names: () => inventory.groupNamesOf(host),
+    });
+  }
+}
+
+/** The layers that a play and a task put between a host's own, each list from weakest to strongest. */
+export interface TaskLayers {
+  readonly defaults: readonly Layer[];
+  readonly vars: readonly Layer[];
+  readonly params: readonly Layer[];
+  /** Loop items and the play's magic variables, which not even extra variables override. */
+  readonly magic: readonly Layer[];
+}
+
+const NO_TASK: TaskLayers = { defaults: [], vars: [], params: [], magic: [] };
+
+export interface Learnt {
+  readonly facts?: ValueMap;
+  readonly variables?: ValueMap;
+  readonly includedVariables?: Layer;
+}
+
+/** Every host's variables, and the one place that knows their order of precedence. */
+export class VariableStore {
+  readonly #inventory: Inventory;
+  readonly #extra: Layer;
+  readonly #magic: Layer;
+  readonly #hostvarsLayer = computedLayer({ hostvars: () => this.#currentHostvars() });
+  readonly #memories = new Map<string, HostMemory>();
+  #hostvars: { readonly revision: number; readonly map: ValueMap } | undefined;
+
+  constructor(
+    inventory: Inventory,
+    extra: Layer,
+    constants: Readonly<Record<string, () => Value | undefined>>,
+  ) {
+    this.#inventory = inventory;
+    this.#extra = extra;
+    this.#magic = computedLayer({ ...constants, omit: () => OMIT, groups: () => inventory.groups() });
+  }
+
+  /** Without a host, only what a play can know before it has chosen any. */
+  layers(host: string | undefined, { defaults, vars, params, magic }: TaskLayers): Layer[] {
+    const tail = [this.#extra, this.#magic, this.#hostvarsLayer, ...magic];
+    if (host === undefined) return [...defaults, ...vars, ...params, ...tail];
+    const memory = this.#memoryOf(host);
+    return [
+      ...defaults,
+      this.#inventory.variablesOf(host),
+      memory.factLayer,
+      ...vars,
+      memory.included,
+      memory.assigned,
+      ...params,
+      ...tail,
+      memory.magic,
+    ];
+  }
+
+  remember(host: string, { facts, variables, includedVariables }: Learnt): void {
+    if (!facts && !variables && !includedVariables) return;
+    const memory = this.#memoryOf(host);
+    if (facts) memory.facts = { ...memory.facts, ...facts };
+    for (const [name, value] of entriesOf(variables ?? {})) memory.assigned.set(name, value);
+    for (const name of includedVariables?.keys() ?? []) {
+      memory.included.set(name, includedVariables?.get(name) ?? null);
+    }
+    this.#hostvars = undefined;
+  }
+
+  hasFacts(host: string): boolean {
+    return Object.keys(this.#memoryOf(host).facts).length > 0;
+  }
+
+  forgetFacts(host: string): void {
+    this.#memoryOf(host).facts = {};
+    this.#hostvars = undefined;
+  }
+
+  #memoryOf(host: string): HostMemory {
+    return memo(this.#memories, host, () => new HostMemory(host, this.#inventory));
+  }
+
+  #currentHostvars(): ValueMap {
+    const inventory = this.#inventory;
+    if (this.#hostvars?.revision !== inventory.revision) {
+      const hosts = {
+        get: (name: string) => (inventory.knows(name) ? name : undefined),
+        keys: () => inventory.hostsOf("all"),
+      };
+      this.#hostvars = { revision: inventory.revision, map: lazyMap(hosts, (host) => this.#viewOf(host)) };
+    }
+    return this.#hostvars.map;
+  }
+
+  #viewOf(host: string): ValueMap {
+    const scope = new LayeredScope(this.layers(host, NO_TASK), this.#inventory.playbookFolders);
+    const names = {
+      get: (name: string) => (name !== "hostvars" && scope.source(name) !== undefined ? name : undefined),
+      keys: () => [...scope.names()].filter((name) => name !== "hostvars"),
+    };
+    return lazyMap(names, (name) => scope.get(name) ?? null);
+  }
+}
