@@ -13,24 +13,24 @@ const GRACE_SECONDS = 3;
  */
 const stopFunction = ({ pid, tag }: Launched) => `
 describe() { read -r line </proc/$1/stat && set -- \${line##*) } && state=$1 parent=$2 group=$3 session=$4; }
+tagged() { line=; read -r line </proc/$1/cmdline; case $line in *${tag}*) ;; *) return 1;; esac; }
 survey() {
   groups= members=
   for path in /proc/[0-9]*; do
     member=\${path#/proc/}
     describe $member && [ $session = $ours ] && [ $state != Z ] || continue
     case "$groups " in *" -$group "*) ;; *) groups="$groups -$group";; esac
-    case $tagged in */$member/* | */$parent/*) ;; *) members="$members $member";; esac
+    tagged $member || tagged $parent || members="$members $member"
   done
   [ -n "$members" ]
 }
 stop() {
   if [ ! -d /proc/self ]; then
-    kill -TERM -${pid} && sleep ${GRACE_SECONDS} && { kill -KILL -${pid}; return 0; }
-    return
+    kill -TERM -${pid} && sleep ${GRACE_SECONDS} || return 1
+    kill -KILL -${pid}
+    return 0
   fi
-  describe ${pid} && ours=$session || return
-  tagged=$(echo ${tag} | grep -lFf - /proc/[0-9]*/cmdline)
-  case $tagged in */$ours/*) ;; *) return 1;; esac
+  describe ${pid} && ours=$session && tagged $ours || return 1
   survey
   for group in $groups; do kill -TERM $group; kill -CONT $group; done
   sleep ${GRACE_SECONDS} >/dev/null & timer=$!
@@ -55,8 +55,7 @@ export class Stopper {
     this.#own = own;
     this.#timeoutSeconds = timeoutSeconds;
     this.#status = own.stdout.read(marker, () => {});
-    // Unless the trap clears itself, BusyBox runs it again in subshells.
-    own.link.stdin.write(`${stopFunction(shell)}\ntrap 'trap - EXIT; stop; echo ${marker} $?' EXIT\n`);
+    own.link.stdin.write(`${stopFunction(shell)}\ntrap 'stop; echo ${marker} $?' EXIT\n`);
   }
 
   async fire(): Promise<void> {

@@ -109,7 +109,7 @@ for (const [name, { start, variables, become }] of Object.entries(SETUPS)) {
 
     it("passes any text as a word or in the environment", async () => {
       const unit = fc.oneof(
-        fc.constantFrom(..."'\"\\$`\n %!-\x01\x7f"),
+        fc.constantFrom(..."'\"\\$`\n %!-\x01\x7f".split("")),
         fc.string({ unit: "grapheme", maxLength: 1 }),
       );
       const property = fc.asyncProperty(fc.string({ unit }), async (text) => {

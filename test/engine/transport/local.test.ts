@@ -27,7 +27,7 @@ describe("the local transport", () => {
     it(`is spared Ctrl-C, yet ends with a killed program${become ? ", through sudo" : ""}`, async () => {
       const { child, nextLine } = program("sh -c 'echo $$; exec sleep 60'", become);
       const pid = await nextLine();
-      process.kill(-child.pid, "SIGINT");
+      process.kill(-Number(child.pid), "SIGINT");
       assert.equal(await nextLine(), "interrupted");
       const wasSpared = isRunning(pid);
       child.kill("SIGKILL");

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { chmodSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { Writable } from "node:stream";
+import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach } from "mocha";
 import { Connections } from "../../../engine/transport/connections.ts";
@@ -21,13 +22,10 @@ export const output = async (host, source, options) => (await run(host, source, 
 
 /** Starts a script, and resolves with its first line of output while `done` is still pending. */
 export async function begin(host, source, options = {}) {
-  let done;
-  const line = await new Promise((resolve, reject) => {
-    const stdout = new Writable({ write: (chunk, _, next) => (resolve(String(chunk).trim()), next()) });
-    done = run(host, source, { ...options, stdout });
-    done.catch(reject);
-  });
-  return { line, done };
+  const stdout = new PassThrough();
+  const done = run(host, source, { ...options, stdout });
+  const [line] = await Promise.race([once(stdout, "data"), done.then(() => [""])]);
+  return { line: String(line).trim(), done };
 }
 
 export function isRunning(pid) {

@@ -42,14 +42,14 @@ describe("sudo", () => {
     assert.equal(await output(as("ann", { user: "ann" }), "id -un"), "ann");
   });
 
-  for (const [problem, user, become, message, hint] of [
-    ["no password", "ann", { user: "root" }, /sudo to root failed on node1: .*password is required/, /-K/],
-    ["a wrong password", "ann", { user: "root", password: "wrong" }, /sudo to root failed .*not accepted/],
-    ["a password of two lines", "ann", { user: "root", password: "right\nid" }, /single line/],
-    ["requiretty", "tty", { user: "root" }, /sudo to root failed .*tty/, /requiretty/],
-    ["an unknown user", "free", { user: "a b;$(c)'" }, /unknown user:? a b;\$\(c\)'/],
-    ["its own absence", "bare", { user: "root" }, /sudo: not found/, /Install sudo/],
-  ]) {
+  for (const [problem, [user, become, message, hint]] of Object.entries({
+    "no password": ["ann", { user: "root" }, /sudo to root failed on node1: .*password is required/, /-K/],
+    "a wrong password": ["ann", { user: "root", password: "wrong" }, /sudo to root failed .*not accepted/],
+    "a password of two lines": ["ann", { user: "root", password: "right\nid" }, /single line/],
+    requiretty: ["tty", { user: "root" }, /sudo to root failed .*tty/, /requiretty/],
+    "an unknown user": ["free", { user: "a b;$(c)'" }, /unknown user:? a b;\$\(c\)'/],
+    "its own absence": ["bare", { user: "root" }, /sudo: not found/, /Install sudo/],
+  })) {
     it(`names ${problem}`, async () => {
       const error = await run(as(user, become), ":").catch((error) => error);
       assert.ok(error instanceof KeelsonError && !(error instanceof UnreachableError));

@@ -155,7 +155,7 @@ describe("logging in over SSH", () => {
       /stopped answering/,
     ],
   ]) {
-    it(`notices a link that ${fault}, and reconnects without repeating the command`, async () => {
+    it(`notices a link that ${String(fault)}, and reconnects without repeating the command`, async () => {
       const { sockets, relayed } = await relayedHost(args);
       const log = `${scratch()}/log`;
       const { done } = await begin(
