@@ -44,12 +44,18 @@ export function at<Result>(position: Position, work: () => Result): Result {
   }
 }
 
+/** The edit distance, but two letters that swapped places are one slip. */
+function typoDistance(a: string, b: string): number {
+  const apart = distance(a, b);
+  return apart === 2 && a.split("").sort().join("") === b.split("").sort().join("") ? 1 : apart;
+}
+
 /** "Did you mean ...?" for the candidate nearest to a misspelt name, if one is near enough. */
 export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.floor(name.length / 4) + 2;
   for (const candidate of candidates) {
-    const apart = distance(name.toLowerCase(), candidate.toLowerCase());
+    const apart = typoDistance(name.toLowerCase(), candidate.toLowerCase());
     if (apart < bestDistance && apart < name.length && candidate !== name) {
       [best, bestDistance] = [candidate, apart];
     }

@@ -3,28 +3,20 @@ import { durationOf, indent, oneLine, paint, placeOf, printable } from "./text.t
 
 type RunWideEvent = Extract<RunEvent, { type: "warning" | "run_stopped" | "run_finished" }>;
 
-function recapLine(host: string, counts: Counts): string {
+/** Ansible's recap line. A narrow terminal gets it without the padding. */
+function recapLine(host: string, counts: Counts, padded: boolean): string {
   const colour = counts.failed + counts.unreachable > 0 ? "red" : counts.changed > 0 ? "yellow" : "green";
-  const counters = COUNTERS.map((counter) => `${counter}=${String(counts[counter]).padEnd(4)}`);
-  return `${paint(colour, oneLine(host).padEnd(26))} : ${counters.join(" ").trimEnd()}`;
+  const counters = COUNTERS.map((counter) => `${counter}=${String(counts[counter]).padEnd(padded ? 4 : 0)}`);
+  return `${paint(colour, oneLine(host).padEnd(padded ? 26 : 0))} : ${counters.join(" ").trimEnd()}`;
 }
-
-/** The same recap, with single spaces, for a terminal too narrow for Ansible's. */
-const narrow = (line: string) => line.replace(/ +/g, " ");
 
 /** The lines for events that concern the whole run, which look the same in every display. */
 export function runWideLines(event: RunWideEvent, columns = Infinity): string[] {
   if (event.type === "run_finished") {
     const hosts = Object.entries(event.recap).sort(([a], [b]) => Number(a > b) - Number(a < b));
-    const lines = hosts.map(([host, counts]) => recapLine(host, counts));
+    const lines = hosts.map(([host, counts]) => recapLine(host, counts, columns >= 115));
     const ending = `${event.outcome === "interrupted" ? "Interrupted after" : "Finished in"} ${durationOf(event.durationMs)}`;
-    return [
-      "",
-      paint("bold", "PLAY RECAP"),
-      ...(columns < 110 ? lines.map(narrow) : lines),
-      "",
-      paint("dim", ending),
-    ];
+    return ["", paint("bold", "PLAY RECAP"), ...lines, "", paint("dim", ending)];
   }
   const [label, colour] =
     event.type === "warning" ? (["warning:", "magenta"] as const) : (["stopped:", "red"] as const);

@@ -1,5 +1,4 @@
 import { at, didYouMean, KeelsonError, type Position } from "../errors.ts";
-import { isTemplate } from "../template/template.ts";
 import type { Value } from "../values.ts";
 import { defer, type Source } from "../variables/deferred.ts";
 import { nodeOf } from "../yaml/node.ts";
@@ -22,9 +21,12 @@ function literal(text: string): Value {
   const word = double ?? single ?? PYTHON_WORDS.get(text);
   if (word !== undefined) return word;
   const onlyLiterals = /^[[{][\s\d.,:[\]{}-]*$/.test(text.replace(QUOTED, "0").replace(/True|False/g, "0"));
-  return onlyLiterals && !(isTemplate(text) && text.startsWith("{{"))
-    ? parseYaml(text, "the value").value
-    : text;
+  if (!onlyLiterals) return text;
+  try {
+    return parseYaml(text, "").value;
+  } catch {
+    return text;
+  }
 }
 
 /** A host line's words, split as a shell would, up to any comment. */

@@ -71,12 +71,19 @@ export function enter(outer: Context, keywords: Fields, catalog: Catalog): Conte
   };
 }
 
-const MAX_ANCESTRY = 100;
+const MAX_ANCESTRY = 200;
+/** Marks an include in an ancestry. What comes after it is loaded only when it runs, so it may repeat. */
+export const INCLUDE = "include";
 
 /** The context inside a task file or role, whose folders are searched before the others. */
 export function descend(outer: Context, source: string, folders: readonly string[]): Context {
+  if (outer.ancestry.includes(source, outer.ancestry.lastIndexOf(INCLUDE) + 1)) {
+    throw new KeelsonError(`${source} imports itself`, {
+      hint: "Only an include with a condition can recurse.",
+    });
+  }
   if (outer.ancestry.length >= MAX_ANCESTRY) {
-    throw new KeelsonError(`Includes, imports and roles nest more than ${MAX_ANCESTRY} deep at ${source}`, {
+    throw new KeelsonError(`Includes nest more than ${MAX_ANCESTRY / 2} deep at ${source}`, {
       hint: "It probably includes itself without end.",
     });
   }
@@ -89,7 +96,7 @@ export function descend(outer: Context, source: string, folders: readonly string
 
 /** Unlike other files, a task file is first looked for beside the file that names it. */
 export function taskSearchPath({ ancestry, role, inHandler, searchPath }: Context): SearchPath {
-  const current = ancestry.at(-1);
+  const current = ancestry.findLast((source) => source !== INCLUDE);
   const inRoleMain = role !== undefined && current === role.path;
   const beside = inRoleMain ? join(role.path, inHandler ? "handlers" : "tasks") : current && dirname(current);
   return beside ? [beside, ...searchPath] : searchPath;

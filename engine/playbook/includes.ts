@@ -7,7 +7,7 @@ import type { Value } from "../values.ts";
 import { defer, Deferred, evaluate, layerOf } from "../variables/deferred.ts";
 import { fieldsOf, mapNode, type Node } from "../yaml/node.ts";
 import { argumentsOf, type TaskParts } from "./action.ts";
-import { enter, taskSearchPath, without } from "./context.ts";
+import { enter, INCLUDE, taskSearchPath, without } from "./context.ts";
 import { APPLY_KEYWORDS } from "./keywords.ts";
 import type { Loader } from "./loader.ts";
 import type { Context, Expansion, Include, Step } from "./model.ts";
@@ -113,6 +113,7 @@ export function loadInclude(
   if (apply) checkNode(APPLY_KEYWORDS, apply, "'apply'", "keyword");
   const context: Context = {
     ...enter(outer, fieldsOf(apply, "'apply'"), loader.project.catalog),
+    ancestry: [...outer.ancestry, INCLUDE],
     params: [...outer.params, layerOf(keywords.get("vars"), "'vars'")],
   };
   const expansions = new Map<string, Expansion>();

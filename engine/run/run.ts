@@ -57,6 +57,7 @@ export class Run {
       ansible_skip_tags: () => options.skipTags ?? [],
       ansible_verbosity: () => options.verbosity ?? 0,
     });
+    this.#maskPasswords();
     this.connections = new Connections({
       acceptNewHostKeys: options.acceptNewHostKeys,
       ask: options.ask,
@@ -108,6 +109,18 @@ export class Run {
       this.inventory.usePlaybookFolder(folder);
       for (const host of this.inventory.hostsOf("all")) this.inventory.variablesOf(host);
     }
+  }
+
+  /** Connecting masks a password too, but a task could show it before that. */
+  #maskPasswords(): void {
+    const { login, become } = this.options;
+    const hostNames = this.inventory.hostsOf("all");
+    const known = [
+      login?.password,
+      become?.password,
+      ...hostNames.flatMap((host) => this.variables.passwordsOf(host)),
+    ];
+    for (const password of new Set(known)) if (password) this.masker.add(password);
   }
 
   /** A misspelt `!host` would let the run loose on the very host that was to be spared. */

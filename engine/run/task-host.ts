@@ -2,7 +2,7 @@ import { KeelsonError, UndefinedError } from "../errors.ts";
 import type { LeafStep, Task } from "../playbook/model.ts";
 import type { Scope } from "../scope.ts";
 import type { Host } from "../transport/host.ts";
-import { targetOf, type Become, type Target } from "../transport/target.ts";
+import { BECOME_PASSWORD, targetOf, type Become, type Target } from "../transport/target.ts";
 import { entriesOf, isMap, kindOf, parseBoolean, toText } from "../values.ts";
 import { evaluate } from "../variables/deferred.ts";
 import type { Turn } from "./loop.ts";
@@ -48,8 +48,7 @@ function becomeFor(
   if (unsupported) throw new KeelsonError(`${unsupported} is not supported`);
   return {
     user: variable("ansible_become_user") ?? settings.get("become_user", scope) ?? defaults?.user ?? "root",
-    password:
-      variable("ansible_become_password", "ansible_become_pass", "ansible_sudo_pass") ?? defaults?.password,
+    password: variable(...BECOME_PASSWORD) ?? defaults?.password,
   };
 }
 

@@ -50,7 +50,8 @@ const ADDRESS = ["ansible_ssh_host", "ansible_host"];
 const PORT = ["ansible_ssh_port", "ansible_port"];
 const USER = ["ansible_ssh_user", "ansible_user"];
 const KEY_FILE = ["ansible_ssh_private_key_file", "ansible_private_key_file"];
-const PASSWORD = ["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"];
+export const BECOME_PASSWORD = ["ansible_become_password", "ansible_become_pass", "ansible_sudo_pass"];
+export const LOGIN_PASSWORD = ["ansible_ssh_password", "ansible_ssh_pass", "ansible_password"];
 const KEY_CHECKING = ["ansible_ssh_host_key_checking", "ansible_host_key_checking"];
 const TIMEOUT = ["ansible_ssh_timeout", "ansible_timeout"];
 const ARGUMENTS = ["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"];
@@ -109,7 +110,7 @@ export function targetOf(hostName: string, variables: Scope, defaults: TargetDef
     port: read(PORT, "a port from 1 to 65535", parsePort),
     user: text(USER) ?? defaults.user,
     privateKeyFile: text(KEY_FILE) ?? defaults.privateKeyFile,
-    password: text(PASSWORD) ?? defaults.password,
+    password: text(LOGIN_PASSWORD) ?? defaults.password,
     checksHostKey: read(KEY_CHECKING, "true or false", parseBoolean),
     timeoutSeconds: read(TIMEOUT, "a number of seconds", parseSeconds),
     sshArguments: ARGUMENTS.flatMap((name) => text([name]) ?? []).join(" "),

@@ -1,6 +1,8 @@
+import { KeelsonError } from "../errors.ts";
+import { BECOME_PASSWORD, LOGIN_PASSWORD } from "../transport/target.ts";
 import type { Inventory } from "../inventory/inventory.ts";
 import { memo } from "../memo.ts";
-import { entriesOf, OMIT, own, type Value, type ValueMap } from "../values.ts";
+import { entriesOf, OMIT, own, toText, type Value, type ValueMap } from "../values.ts";
 import type { Layer, Source } from "./deferred.ts";
 import { computedLayer, LayeredScope } from "./layered-scope.ts";
 import { lazyMap } from "./lazy.ts";
@@ -10,6 +12,8 @@ const CONNECTION_SETTING =
   /^(host|port|user|pass|connection|private_key|become|sudo|ssh_(?!host_key_\w+_public))/;
 const isConnectionSetting = (fact: string) =>
   CONNECTION_SETTING.test(fact) && !/^(hostname$|user_|userspace_)/.test(fact);
+
+const PASSWORD_VARIABLES = [...LOGIN_PASSWORD, ...BECOME_PASSWORD];
 
 /** What a run has learnt about one host. */
 class HostMemory {
@@ -100,6 +104,19 @@ export class VariableStore {
       memory.included.set(name, includedVariables?.get(name) ?? null);
     }
     this.#hostvars = undefined;
+  }
+
+  /** The connection passwords that the inventory and the extra variables give a host, as far as they resolve yet. */
+  passwordsOf(host: string): string[] {
+    const layers = [this.#inventory.variablesOf(host), this.#extra];
+    return PASSWORD_VARIABLES.filter((name) => layers.some((layer) => layer.get(name))).flatMap((name) => {
+      try {
+        return toText(own(this.#viewOf(host), name) ?? null);
+      } catch (error) {
+        if (error instanceof KeelsonError) return [];
+        throw error;
+      }
+    });
   }
 
   hasFacts(host: string): boolean {
