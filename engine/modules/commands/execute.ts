@@ -3,7 +3,7 @@ import type { Host, RunOptions } from "../../transport/host.ts";
 import { sh, type Script } from "../../transport/script.ts";
 import type { ValueMap } from "../../values.ts";
 import { outputText } from "../remote.ts";
-import { withHome } from "./words.ts";
+import { hostPath } from "../files/paths.ts";
 
 /** No program can know this, so output that starts with it comes from our own script. */
 const NOT_STARTED = `${randomUUID()} `;
@@ -13,7 +13,7 @@ export const giveUp = (step: "chdir" | "missing" | "denied" | "upload"): Script 
   sh`{ printf %s ${NOT_STARTED + step}; exit 1; }`;
 
 export const enter = (folder: string | undefined): Script =>
-  folder ? sh`CDPATH= cd -P -- ${withHome(folder === "-" ? "./-" : folder)} || ${giveUp("chdir")}` : sh``;
+  folder ? sh`CDPATH= cd -P -- ${hostPath(folder === "-" ? "./-" : folder)} || ${giveUp("chdir")}` : sh``;
 
 export interface Execution {
   readonly script: Script;
@@ -26,8 +26,10 @@ export interface Execution {
 
 function startFailure(step: string, { program, chdir }: Execution): ValueMap {
   // The codes are those of errno, which Ansible reports.
-  if (step === "missing") return { rc: 2, msg: `Could not run '${program}': there is no such program` };
-  if (step === "denied") return { rc: 13, msg: `Could not run '${program}': it is not executable` };
+  if (step === "missing") {
+    return { rc: 2, msg: `Could not run '${program}': there is no such program`, ...outputFields("", "") };
+  }
+  if (step === "denied") return { rc: 13, msg: `Could not run '${program}': the host will not execute it` };
   if (step === "chdir") return { rc: null, msg: `Could not change to the folder '${chdir}'` };
   return { rc: null, msg: `Could not put '${program}' in the host's temporary folder` };
 }
