@@ -1,6 +1,6 @@
 // Python's regular expressions and replacement strings, on JavaScript's engine.
 import { KeelsonError, messageOf } from "../errors.ts";
-import { cached } from "./limits.ts";
+import { cached, limitCharacters } from "./limits.ts";
 
 const WORD = String.raw`\p{L}\p{N}_`;
 const CONTROLS: Partial<Record<string, string>> = { a: "\x07", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
@@ -11,6 +11,7 @@ const TOKEN = new RegExp(
     String.raw`|(?:[*+?]|\{(?:\d+|\d*,\d*)\})[?+]?|.`,
   "gsu",
 );
+const VERBOSE_TOKEN = new RegExp(`#[^\\n]*|${TOKEN.source}`, TOKEN.flags);
 
 const literal = (character: string): string =>
   /^\w$/.test(character) ? character : `\\u{${character.codePointAt(0)?.toString(16)}}`;
@@ -73,15 +74,12 @@ function translateToken(token: string, flags: string): string {
 function translate(pattern: string, givenFlags: string): RegExp {
   const [inline = ""] = /^(?:\(\?[aimsux]+\))*/.exec(pattern) ?? [];
   const flags = givenFlags + inline;
-  let source = "";
-  let inComment = false;
-  for (const [token] of pattern.slice(inline.length).matchAll(TOKEN)) {
-    if (flags.includes("x")) {
-      inComment = inComment ? !token.includes("\n") : token === "#";
-      if (inComment || /^\s$/.test(token)) continue;
-    }
-    source += translateToken(token, flags);
-  }
+  const verbose = flags.includes("x");
+  let source = pattern
+    .slice(inline.length)
+    .replace(verbose ? VERBOSE_TOKEN : TOKEN, (token) =>
+      verbose && /^[#\s]/.test(token) ? "" : translateToken(token, flags),
+    );
   if (flags.includes("f")) source = `^(?:${source})$`;
   return new RegExp(source, ["g", "i", "y"].filter((flag) => flags.includes(flag)).join("") + "u");
 }
@@ -146,6 +144,7 @@ export function pythonReplace(
   let count = 0;
   for (const match of text.matchAll(regex.global ? regex : new RegExp(regex, `${regex.flags}g`))) {
     result += text.slice(end, match.index) + expandReplacement(match, replacement);
+    limitCharacters(result.length);
     end = match.index + match[0].length;
     if (++count === limit) break;
   }

@@ -40,14 +40,24 @@ declare module "handlebars/dist/cjs/handlebars/compiler/base.js" {
 
   export type Operand = Path | Literal | SubExpression;
 
+  /** Whether a tag has a `~` at its start and at its end. */
+  export interface Strip {
+    readonly open?: boolean;
+    readonly close?: boolean;
+  }
+
   export interface Mustache extends Call {
     readonly type: "MustacheStatement";
+    readonly strip: Strip;
   }
 
   export interface Block extends Call {
     readonly type: "BlockStatement";
     readonly program?: Program;
     readonly inverse?: Program;
+    readonly openStrip: Strip;
+    readonly inverseStrip?: Strip;
+    readonly closeStrip?: Strip;
   }
 
   export interface Content extends Located {
@@ -58,6 +68,7 @@ declare module "handlebars/dist/cjs/handlebars/compiler/base.js" {
   }
 
   interface Other extends Located {
+    readonly strip?: Strip;
     readonly type: "CommentStatement" | `Partial${"" | "Block"}Statement` | `Decorator${"" | "Block"}`;
   }
 
@@ -65,12 +76,13 @@ declare module "handlebars/dist/cjs/handlebars/compiler/base.js" {
 
   export interface Program {
     readonly body: readonly Statement[];
+    /** The key exists, even without names, on just the program that follows an opening tag. */
     readonly blockParams?: readonly string[];
     /** Holds just the block of an `{{else if}}`. */
     readonly chained?: boolean;
   }
 
-  export function parse(source: string): Program;
+  export function parseWithoutProcessing(source: string): Program;
 
   /** After a syntax error, the lexer is left where it stopped. */
   export const parser: { readonly lexer: { readonly matched: string; readonly match: string } };

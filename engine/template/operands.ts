@@ -32,7 +32,7 @@ function refuseLookalike({ original, parts, loc }: Path): void {
   const bracketed = loc.end.column - loc.start.column > original.length;
   if (bracketed && parts.join() === original && isExpression(`[${original}]`)) {
     throw new KeelsonError(`Handlebars has no list such as [${original}]`, {
-      hint: `Write (expr ${JSON.stringify(`[${original}]`)}) for a list, or this.[${original}] for a key.`,
+      hint: `Write (expr ${JSON.stringify(`[${original}]`)}).${original && ` For a key, write this.[${original}].`}`,
     });
   }
   if (parts.length > 1 && original.endsWith(parts.join("/")) && !original.startsWith("this/")) {

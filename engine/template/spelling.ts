@@ -67,7 +67,8 @@ function operand(tree: Syntax): string | undefined {
   }
 }
 
-function asOperand(source: string): string {
+/** A Jinja expression as the argument of a helper or block. */
+export function asOperand(source: string): string {
   const tree = tryParse(source);
   return (tree && operand(tree)) ?? `(expr ${quoted(source.trim())})`;
 }
@@ -121,6 +122,3 @@ export function refuseJinjaTag(text: string, start: Place): void {
   });
   throw new Misplaced(problem, within(start, placeAt(text, match.index)));
 }
-
-/** The Handlebars spelling of a block's opening tag, whose condition was written as an expression. */
-export const asBlock = (opening: string, source: string): string => `{{${opening} ${asOperand(source)}}}`;

@@ -76,6 +76,9 @@ function compileBlock(block: Block, nesting: Nesting): Piece<string> {
       didYouMean(name, BLOCKS) ?? "The blocks are if, unless, each and with, as in {{#if (eq a b)}}.";
     throw new KeelsonError(`Unknown block '${name}'`, { hint });
   }
+  if (block.inverse && "blockParams" in block.inverse) {
+    throw new KeelsonError("Inverted blocks are not supported", { hint: "Write {{#unless value}}." });
+  }
   if (name === "raw") return compileRaw(block);
   if (!operand || others.length > 0 || block.hash) {
     const hint = `Put a call in parentheses, as in {{#${name} (helper a b)}}.`;

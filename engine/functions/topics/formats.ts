@@ -1,4 +1,4 @@
-import { Document, isCollection, isPair, parseAllDocuments, visit } from "yaml";
+import { Document, isCollection, isPair, parseAllDocuments, visit, type ScalarTag } from "yaml";
 import { KeelsonError, messageOf } from "../../errors.ts";
 import { entriesOf, isList, isMap, OMIT, toText, type Value, type ValueMap } from "../../values.ts";
 import { parseYaml } from "../../yaml/parse.ts";
@@ -69,6 +69,16 @@ function inOrder(value: Value, sortKeys: boolean): unknown {
   return new Map(entriesToWrite(value, sortKeys).map(([key, item]) => [key, inOrder(item, sortKeys)]));
 }
 
+/** YAML 1.1 reads `1e-7` as text, and `1.0e-7` as a number. */
+const EXPONENT: ScalarTag = {
+  tag: "tag:yaml.org,2002:float",
+  default: true,
+  test: /^-?\d\.0e[-+]\d+$/,
+  identify: (value) => typeof value === "number" && /^-?\de/.test(String(value)),
+  resolve: Number,
+  stringify: ({ value }) => String(value).replace("e", ".0e"),
+};
+
 const yamlWriter = (name: string, summary: string, result: string, nice: boolean) =>
   filter({
     name,
@@ -84,7 +94,10 @@ const yamlWriter = (name: string, summary: string, result: string, nice: boolean
     ],
     run(value, indent, width, sortKeys, flow, explicitStart) {
       if (indent < 2 || indent > 9) throw new KeelsonError("'indent' must be from 2 to 9");
-      const document = new Document(inOrder(value, sortKeys), { compat: "yaml-1.1" });
+      const document = new Document(inOrder(value, sortKeys), {
+        compat: "yaml-1.1",
+        customTags: (tags) => [EXPONENT, ...tags],
+      });
       visit(document, {
         Collection(_, node) {
           const innermost = () => !node.items.some((item) => isCollection(isPair(item) ? item.value : item));

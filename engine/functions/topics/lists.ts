@@ -55,24 +55,26 @@ function zip(lists: readonly List[], length: number, fill: Value): List {
   );
 }
 
-/** Each way to pick `size` items, where `remaining` says which may follow the one at `index`. */
-function selections(items: List, size: number, remaining: (items: List, index: number) => List): List[] {
-  if (size === 0) return [[]];
-  if (size > items.length) return [];
-  return items.flatMap((item, index) =>
-    selections(remaining(items, index), size - 1, remaining).map((tail) => [item, ...tail]),
-  );
-}
-
-/** Refuses a count of selections that is too large before any is built. */
-function limitSelections(length: number, size: number, ordered: boolean): number {
+/** Each way to pick `size` items: in every order, or only in the list's own. */
+function selections(items: List, size: number, everyOrder: boolean): List {
   if (size < 0) throw new KeelsonError("The number of items to pick cannot be negative");
-  let count = size > length ? 0 : 1;
-  for (let picked = 0; picked < size && count > 0; picked++) {
-    count = limitItems((count * (length - picked)) / (ordered ? 1 : picked + 1));
-  }
-  limitItems(count * size);
-  return size;
+  const rows: List[] = [];
+  const picked = new Set<number>();
+  const extend = (from: number): void => {
+    if (picked.size === size) {
+      limitItems(size * rows.push(Array.from(picked, (index) => items[index] ?? null)));
+      return;
+    }
+    const last = items.length - (everyOrder ? 1 : size - picked.size);
+    for (let index = from; index <= last; index++) {
+      if (picked.has(index)) continue;
+      picked.add(index);
+      extend(everyOrder ? 0 : index + 1);
+      picked.delete(index);
+    }
+  };
+  if (size <= items.length) extend(0);
+  return rows;
 }
 
 function end(name: string, items: readonly Maybe[], index: number): Maybe {
@@ -188,18 +190,14 @@ export const LISTS = [
     summary: "Every way to pick `r` items, in their order.",
     example: ["'abc' | combinations(2) | map('join')", ["ab", "ac", "bc"]],
     parameters: [list("items"), integer("r")],
-    run: (items, size) =>
-      selections(items, limitSelections(items.length, size, false), (all, index) => all.slice(index + 1)),
+    run: (items, size) => selections(items, size, false),
   }),
   filter({
     name: "permutations",
     summary: "Every way to order `r` items, or all of them.",
     example: ["'ab' | permutations | map('join')", ["ab", "ba"]],
     parameters: [list("items"), optional(integer("r"))],
-    run: (items, size) =>
-      selections(items, limitSelections(items.length, size ?? items.length, true), (all, index) =>
-        all.toSpliced(index, 1),
-      ),
+    run: (items, size) => selections(items, size ?? items.length, true),
   }),
   filter({
     name: "batch",
