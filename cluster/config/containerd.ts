@@ -6,6 +6,7 @@ import { override, valueAt } from "./overrides.ts";
 const CRI = "io.containerd.grpc.v1.cri";
 const CRI_IMAGES = "io.containerd.cri.v1.images";
 const CRI_RUNTIME = "io.containerd.cri.v1.runtime";
+const CNI_PLUGINS = "/opt/cni/bin";
 
 /** The keys that containerd 2 still reads under the old plugin's name. */
 const SERVER_KEY = /stream|^disable_tcp_service$/;
@@ -48,13 +49,15 @@ export function containerdConfig(version: string, pauseImage: string, overrides:
     "mirrors",
   );
   const registry = { config_path: hasMirrors ? "" : "/etc/containerd/certs.d" };
+  // Distributions' builds look elsewhere by default. 2.1 turned the setting into a list.
+  const cni = /^(1|2\.0)\./.test(version) ? { bin_dir: CNI_PLUGINS } : { bin_dirs: [CNI_PLUGINS] };
   const base = isVersion1
-    ? { version: 2, plugins: { [CRI]: { sandbox_image: pauseImage, registry, containerd: RUNTIMES } } }
+    ? { version: 2, plugins: { [CRI]: { sandbox_image: pauseImage, registry, cni, containerd: RUNTIMES } } }
     : {
         version: 3,
         plugins: {
           [CRI_IMAGES]: { pinned_images: { sandbox: pauseImage }, registry },
-          [CRI_RUNTIME]: { containerd: RUNTIMES },
+          [CRI_RUNTIME]: { cni, containerd: RUNTIMES },
         },
       };
   try {

@@ -18,6 +18,13 @@ describe("containerdConfig", () => {
     }
   });
 
+  it("says where the CNI plugins are", () => {
+    const cniOf = (version) => ({ ...read(version).plugins["io.containerd.cri.v1.runtime"].cni });
+    assert.equal(read("1.7.24").plugins[CRI].cni.bin_dir, "/opt/cni/bin");
+    assert.deepEqual(cniOf("2.0.6"), { bin_dir: "/opt/cni/bin" });
+    assert.deepEqual(cniOf("2.1.0"), { bin_dirs: ["/opt/cni/bin"] });
+  });
+
   it("merges overrides, whose text stays text", () => {
     fc.assert(
       fc.property(fc.string({ unit: "binary-ascii" }), (text) => {

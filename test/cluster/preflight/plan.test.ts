@@ -111,7 +111,7 @@ const REFUSALS = [
 
 describe("planAddNode", () => {
   for (const [situation, expected] of REFUSALS) {
-    it(`refuses with ${expected}`, async () => {
+    it(`refuses with ${(expected as RegExp).source}`, async () => {
       const { refusal, nodes } = await plan(situation);
       assert.match(refusal, expected);
       assert.equal(nodes, undefined);
