@@ -28,8 +28,9 @@ describe("dnf", () => {
   before(async function () {
     this.timeout(600_000);
     const { machine } = await labHost();
+    // dnf looks up the host's own name each time it starts.
     await machine.run(
-      `cd ${RPM_ROOT}; mount --bind /proc proc; mount --rbind /dev dev; head -n 1 /etc/passwd >etc/passwd; head -n 1 /etc/group >etc/group`,
+      `cd ${RPM_ROOT}; mount --bind /proc proc; mount --rbind /dev dev; cp /etc/passwd /etc/group /etc/hosts /etc/resolv.conf etc`,
     );
     ({ host } = await labHost({ prefix: `chroot ${RPM_ROOT}` }));
     await inRoot(REPOSITORY);

@@ -18,15 +18,11 @@ let booting: Promise<Lab> | undefined;
 /** A root inside the host with Debian's dnf and rpm, and no dpkg. */
 export const RPM_ROOT = "/opt/rpm";
 
-const COMPILE = ["python3", "-m", "compileall", "-q"];
-
 async function boot() {
   const tools = await unpackedPackages("rpm", ["dnf", "rpm", "createrepo-c", "dash", "coreutils"]);
-  const layer = await cached("rpm-layer", [tools, RPM_ROOT, COMPILE], async (folder) => {
+  const layer = await cached("rpm-layer", [tools, RPM_ROOT], async (folder) => {
     await mkdir(dirname(folder + RPM_ROOT));
     await run(["cp", "--archive", "--link", tools, folder + RPM_ROOT]);
-    // Unpacking runs no install scripts, and without bytecode every dnf takes seconds to start.
-    await run(["chroot", folder + RPM_ROOT, ...COMPILE]);
   });
   return Lab.create("modules", { hosts: 1, layers: [layer] });
 }
