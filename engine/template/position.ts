@@ -26,8 +26,9 @@ export function locate(origin: Position | undefined, place: Place): Position | u
 }
 
 export function placeAt(text: string, offset: number): Place {
-  const lines = text.slice(0, offset).split("\n");
-  return { line: lines.length, column: lines.at(-1)?.length ?? 0 };
+  const before = text.slice(0, offset);
+  const lineStart = before.lastIndexOf("\n") + 1;
+  return { line: lineStart === 0 ? 1 : before.split("\n").length, column: before.length - lineStart };
 }
 
 export const offsetOf = (text: string, { line, column }: Place): number =>

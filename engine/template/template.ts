@@ -3,6 +3,7 @@ import { cached } from "../functions/limits.ts";
 import type { Scope } from "../scope.ts";
 import type { Value } from "../values.ts";
 import { explain, parseTemplate } from "./diagnose.ts";
+import { parsePlain } from "./plain.ts";
 import { locate, Misplaced } from "./position.ts";
 import { hasJinjaTag } from "./spelling.ts";
 import { compileMustache, compileProgram, textOf, type Piece } from "./statements.ts";
@@ -22,7 +23,7 @@ export const isTemplate = (text: string): boolean =>
 const TOP = { frames: 0, depth: 0 };
 
 const compileSource = cached((source): { evaluate: Piece<Value>; render: Piece<string> } => {
-  const program = parseTemplate(source);
+  const program = parsePlain(source) ?? parseTemplate(source);
   try {
     const [only, ...others] = program.body.filter(
       (statement) => statement.type !== "ContentStatement" || statement.value !== "",

@@ -1,6 +1,7 @@
 import { hash as hashOf, randomInt } from "node:crypto";
 import { KeelsonError } from "../../errors.ts";
 import { filter } from "../definition.ts";
+import { cached } from "../limits.ts";
 import { choice, integer, optional, text } from "../parameters.ts";
 
 const ALPHABET = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -48,6 +49,12 @@ function encode(algorithm: Algorithm, digest: Buffer): string {
     .join("");
 }
 
+/** The default rounds take most of a second, and each host of a play asks for the same hash. */
+const hashOnce = cached((request) => {
+  const [algorithm, password, salt, rounds] = JSON.parse(request) as [Algorithm, string, string, number];
+  return encode(algorithm, stretch(algorithm, Buffer.from(password), Buffer.from(salt), rounds));
+});
+
 export const PASSWORDS = [
   filter({
     name: "password_hash",
@@ -71,8 +78,8 @@ export const PASSWORDS = [
         throw new KeelsonError(`A password can have at most ${MAX_PASSWORD_BYTES} bytes`);
       }
       const cost = rounds === USUAL_ROUNDS ? "" : `rounds=${rounds}$`;
-      const digest = stretch(algorithm, Buffer.from(password), Buffer.from(salt), rounds);
-      return `$${SCHEMES[algorithm].id}$${cost}${salt}$${encode(algorithm, digest)}`;
+      const digest = hashOnce(JSON.stringify([algorithm, password, salt, rounds]));
+      return `$${SCHEMES[algorithm].id}$${cost}${salt}$${digest}`;
     },
   }),
 ];

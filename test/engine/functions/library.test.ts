@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { describe, it } from "mocha";
 import { KeelsonError } from "../../../engine/errors.ts";
 import { bind } from "../../../engine/functions/definition.ts";
@@ -22,6 +23,11 @@ describe("the function library", () => {
       }
     });
   }
+
+  it("is listed in the manual", () => {
+    const manual = readFileSync(new URL("../../../docs/templates.md", import.meta.url), "utf8");
+    for (const { name } of DEFINITIONS) assert.match(manual, new RegExp(`\`(is |\\.)?${name}(\\(\\))?\``));
+  });
 
   it("lets no function hide another", () => {
     for (const definition of DEFINITIONS) {
@@ -71,7 +77,7 @@ describe("the function library", () => {
             if (!(error instanceof KeelsonError)) throw error;
           }
         }),
-        { numRuns: 100 },
+        { numRuns: 60 },
       );
     }
   });

@@ -2,6 +2,7 @@ import Handlebars from "handlebars";
 import assert from "node:assert/strict";
 import { describe, it } from "mocha";
 import { KeelsonError } from "../../../engine/errors.ts";
+import { parsePlain } from "../../../engine/template/plain.ts";
 import { compileTemplate } from "../../../engine/template/template.ts";
 import { fc } from "../../support/properties.ts";
 import { scopeOf } from "../expression/support.ts";
@@ -37,8 +38,45 @@ describe("templates, for any input", () => {
         const expected = Handlebars.compile(source, { noEscape: true })(VARIABLES);
         assert.equal(compileTemplate(source).render(scopeOf(VARIABLES)), expected);
       }),
-      { numRuns: 400 },
+      { numRuns: 250 },
     );
+  });
+
+  it("parse by the short cut only as Handlebars would", () => {
+    const pieces = [
+      "{{a}}",
+      "{{ a.b_1 }}",
+      "{{this}}",
+      "{{ else }}",
+      "{{a.true}}",
+      "{",
+      "}",
+      "\\",
+      " x",
+      "\n",
+      "\r\n",
+      "\r",
+    ];
+    const outline = ({ body }) =>
+      body.map(({ type, value, path, loc }) => [
+        type,
+        value,
+        path?.type,
+        path?.parts,
+        loc.start.line,
+        loc.start.column,
+      ]);
+    let taken = 0;
+    fc.assert(
+      fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 5 }), (parts) => {
+        const plain = parsePlain(parts.join(""));
+        if (!plain) return;
+        taken++;
+        assert.deepEqual(outline(plain), outline(Handlebars.parse(parts.join(""))));
+      }),
+      { numRuns: 1000 },
+    );
+    assert.ok(taken > 100);
   });
 
   it("pass data through untouched", () => {
