@@ -18,7 +18,9 @@ const CONFIGURE_HOST = `
   systemctl disable keepalived
   systemctl mask getty.target console-getty.service systemd-binfmt.service systemd-modules-load.service \
     apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer fstrim.timer \
-    sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount dev-hugepages.mount`;
+    sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount dev-hugepages.mount
+  # Each would take an inotify instance, of which the machine has few.
+  systemctl mask systemd-ask-password-console.path systemd-ask-password-wall.path`;
 
 export function ensureLabTools() {
   ensurePackages({

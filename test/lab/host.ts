@@ -69,7 +69,18 @@ export class LabHost {
 
   #enter(command: string, { env = {}, ...options }: CommandOptions = {}) {
     const variables = Object.entries({ PATH, HOME: "/root", ...env }).map((pair) => pair.join("="));
-    const enter = ["nsenter", "--all", `--target=${this.#init}`];
+    // A shell forks in nsenter's place. A shutdown pauses every process for a moment, and nsenter would
+    // copy that pause and never wake, which keeps the host from ending.
+    const enter = [
+      "nsenter",
+      "--all",
+      "--no-fork",
+      `--target=${this.#init}`,
+      "/bin/sh",
+      "-c",
+      '"$@"; exit',
+      "sh",
+    ];
     const confine = ["/usr/bin/setpriv", "--bounding-set", "-sys_time,-sys_module"];
     return attempt([...enter, ...confine, "/usr/bin/env", "-i", ...variables, "sh", "-c", command], options);
   }

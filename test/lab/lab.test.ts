@@ -133,6 +133,14 @@ describe("the lab", function () {
     await first.start();
   });
 
+  it("reboots a host while a command runs on it", async () => {
+    const busy = first.attempt("touch /run/busy; sleep 600");
+    await waitFor("the command to start", () => has(first, "/run/busy"));
+    await first.reboot();
+    await busy;
+    assert.equal(await has(first, "/run/busy"), false);
+  });
+
   it("wipes a host, which keeps its host key", async () => {
     await first.run("touch /root/old /var/lib/containerd/old");
     await first.wipe();

@@ -1,6 +1,6 @@
 // The lab's entry point. docs/lab.md describes it.
 import { type ChildProcess, spawn } from "node:child_process";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import PQueue from "p-queue";
@@ -19,6 +19,7 @@ export type { LabHost };
 
 const LABS = "/var/lib/keelson-lab";
 const MAX_HOSTS = 240;
+const INOTIFY_INSTANCES_PER_HOST = 3;
 const PROJECT = join(import.meta.dirname, "../..");
 export const KEELSON = [process.execPath, join(PROJECT, "dist/keelson.js")];
 /** The lab of `npm start`. */
@@ -43,6 +44,16 @@ interface InventoryOptions {
 
 const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 const claim = (name: string) => lock(`lab-${name}`, { wait: false });
+
+function checkRoomFor(hosts: number) {
+  if (!Number.isInteger(hosts) || hosts < 0 || hosts > MAX_HOSTS) {
+    throw new Error(`A lab holds up to ${MAX_HOSTS} hosts, not ${hosts}`);
+  }
+  const needed = hosts * INOTIFY_INSTANCES_PER_HOST;
+  if (needed > Number(readFileSync("/proc/sys/fs/inotify/max_user_instances", "utf8"))) {
+    throw new Error(`${hosts} hosts need the setting fs.inotify.max_user_instances to be above ${needed}`);
+  }
+}
 
 /** Root in an unprivileged container is not enough. */
 export const canRunLab = async () =>
@@ -90,9 +101,7 @@ export class Lab {
   static async create(name: string, { hosts, persistent = false, layers = [] }: LabOptions) {
     if (!(await canRunLab()))
       throw new Error("The lab needs root on Linux, with the right to create namespaces");
-    if (!Number.isInteger(hosts) || hosts < 0 || hosts > MAX_HOSTS) {
-      throw new Error(`A lab holds up to ${MAX_HOSTS} hosts, not ${hosts}`);
-    }
+    checkRoomFor(hosts);
     ensureLabTools();
     const [root] = await Promise.all([hostRoot(), Lab.reap()]);
 
@@ -118,6 +127,7 @@ export class Lab {
   /** The persistent lab of this name, running and with at least `hosts` hosts, whatever state it was in. */
   static async keepUp(name: string, hosts: number) {
     if (!Lab.#isPersistent(name)) return Lab.create(name, { hosts, persistent: true });
+    checkRoomFor(hosts);
     const lab = Lab.open(name);
     while (lab.hosts.length < hosts) await lab.#createHost();
     await lab.start();
@@ -165,7 +175,7 @@ export class Lab {
   }
 
   async #createHost() {
-    if (this.hosts.length === MAX_HOSTS) throw new Error(`A lab holds up to ${MAX_HOSTS} hosts`);
+    checkRoomFor(this.hosts.length + 1);
     const host = new LabHost(this.folder, this.hub, this.hosts.length + 1);
     this.hosts.push(host);
     appendFileSync(this.knownHosts, await host.create());

@@ -9,7 +9,7 @@ async function buildCluster() {
   const [lab, bundle] = await Promise.all([Lab.keepUp(DEMO_LAB, 3), labBundle()]);
   const inventory = lab.writeInventory({
     groups: { control_plane: lab.hosts.slice(0, 1), workers: lab.hosts.slice(1) },
-    vars: { ...(await clusterSettings(bundle, DEFAULT_VERSION)), kubeconfig_path: lab.kubeconfig },
+    vars: { ...clusterSettings(bundle, DEFAULT_VERSION), kubeconfig_path: lab.kubeconfig },
   });
 
   console.log(`\n$ keelson run -i ${inventory} add_node`);
