@@ -1,0 +1,3 @@
+all:
+  hosts:
+    localhost: { ansible_connection: local }
