@@ -29,25 +29,26 @@ function receive({ path, isRemote }: Archive): { commands: Script[]; stdin?: Buf
   };
 }
 
-/** Builds `./tree` from the whole archive. tar tells the kinds of compression apart by itself. */
+/** Builds `./tree` from the whole archive. BusyBox's tar has to be told the kind of compression. */
 export function unpackRecipe(archive: Archive): Recipe {
   const { commands, stdin } = receive(archive);
   const { strip } = archive;
+  const tar = sh`tar -xf "$path" -C tree ${strip > 0 ? ["--strip-components", String(strip)] : []}`;
   // unzip would take a name such as `a[1].zip` for a pattern.
-  const unzip =
-    strip > 0
-      ? failWith(sh`"--strip-components needs a tar archive"`)
-      : sh`ln -s "$path" archive.zip && unzip -qo archive.zip -d tree`;
+  const unzip = sh`ln -s "$path" archive.zip && unzip -qo archive.zip -d tree`;
   return {
     stdin,
     commands: [
       ...commands,
       sh`[ -s "$path" ] || ${failWith(sh`"$path is empty or missing"`)}`,
       sh`mkdir tree`,
-      sh`if [ "$(head -c 4 "$path" | tr -d '\\0')" = "$(printf 'PK\\3\\4')" ]
-then ${unzip}
-else tar -xf "$path" -C tree ${strip > 0 ? ["--strip-components", String(strip)] : []}
-fi </dev/null >&2`,
+      sh`case $(od -An -tx1 -N4 "$path") in
+  ' 50 4b 03 04') ${strip > 0 ? failWith(sh`"--strip-components needs a tar archive"`) : unzip};;
+  ' 1f 8b '*) ${tar} -z;;
+  ' fd 37 7a 58') ${tar} -J;;
+  ' 42 5a 68 3'?) ${tar} -j;;
+  *) ${tar};;
+esac </dev/null >&2`,
     ],
   };
 }

@@ -23,17 +23,20 @@ export interface Listing {
 // Names may hold line breaks, but never `//`, so every name is printed behind this.
 const HERE = ".//";
 
+// find's `{}`, spelt so that an outer find does not take it for its own.
+const FOUND = sh`'{''}'`;
+
 const DESCRIBE_LINKS = `for link; do
   printf '\\0L%s\\0' "$link"; readlink "$link"; printf '\\0'; [ ! -d "$link" ] || readlink -f "$link"
 done`;
 
 /** Each part of the output starts with a NUL and a letter: statuses, checksums or one link. */
 function describe(roots: Script, withContents: boolean): Script {
-  const statuses = sh`printf '\\0S' && find ${roots} -exec stat -c ${`${STATUS_FORMAT}|%n//`} {} +`;
+  const statuses = sh`printf '\\0S' && find ${roots} -exec stat -c ${`${STATUS_FORMAT}|%n//`} ${FOUND} +`;
   if (!withContents) return statuses;
   return sh`ok=0; ${statuses} || ok=1
-printf '\\0C'; find ${roots} -type f -exec sha1sum {} + || ok=1
-find ${roots} -type l -exec sh -c ${DESCRIBE_LINKS} sh {} + && [ $ok = 0 ]`;
+printf '\\0C'; find ${roots} -type f -exec sha1sum ${FOUND} + || ok=1
+find ${roots} -type l -exec sh -c ${DESCRIBE_LINKS} sh ${FOUND} + && [ $ok = 0 ]`;
 }
 
 /** Some of the names are expected to be missing. */
