@@ -6,7 +6,9 @@ import type { Release } from "../versions.ts";
 import { override, textAt } from "./overrides.ts";
 
 const apiVersion = "kubeadm.k8s.io/v1beta4";
-export const API_PORT = 6443;
+const API_PORT = 6443;
+export const WORKER_PORTS = [10250];
+export const CONTROL_PLANE_PORTS = [API_PORT, 2379, 2380, ...WORKER_PORTS, 10257, 10259];
 export const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 
 export interface Registration {

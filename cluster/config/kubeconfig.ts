@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { parseDocument } from "yaml";
+import { parse } from "yaml";
 import { KeelsonError } from "../../engine/errors.ts";
 import { isList, type Value } from "../../engine/values.ts";
 import { caHashOf } from "../certificates.ts";
@@ -8,9 +8,13 @@ import { textAt, valueAt } from "./overrides.ts";
 
 const CA = "certificate-authority-data";
 
+/** What is not YAML is simply not a kubeconfig. */
 function read(text: string): Value {
-  const document = parseDocument(text);
-  return document.errors.length > 0 ? null : (document.toJS() as Value);
+  try {
+    return parse(text, { logLevel: "error" }) as Value;
+  } catch {
+    return null;
+  }
 }
 
 function entries(config: Value, list: string): readonly Value[] {

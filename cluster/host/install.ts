@@ -33,8 +33,9 @@ const receive = (file: LocalFile, stage: string) => sh`${ENVIRONMENT}
   rm -rf "$stage"
   mkdir -p "$stage/files"
   trap 'rm -rf "$stage"' EXIT
-  found=$(tee "$stage/download" | sha256sum)
-  if [ "\${found%% *}" != ${file.sha256} ] || [ ! -s "$stage/download" ]; then
+  cat >"$stage/download"
+  found=$(sha256sum <"$stage/download")
+  if [ "\${found%% *}" != ${file.sha256} ]; then
     echo "The file that arrived has the SHA-256 \${found%% *}, not" ${file.sha256} >&2; exit 1
   fi`;
 

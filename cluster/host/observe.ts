@@ -109,7 +109,7 @@ const stateIn = (report: Report): HostState => ({
 export async function observeHost(host: Host, onWait: () => void): Promise<HostState> {
   const report = new Report((await runOrFail(host, "inspect the host", PROBE)).toString());
   if (report.has("unprivileged")) {
-    throw new KeelsonError("commands do not run as root", { hint: "Leave ansible_become unset, or set it." });
+    throw new KeelsonError("commands do not run as root", { hint: "Log in as root, or allow become." });
   }
   if (!report.has("busy")) return stateIn(report);
 

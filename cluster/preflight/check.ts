@@ -57,7 +57,7 @@ function* sharedProblems(found: Survey, targets: readonly Target[]): Generator<P
   }
   for (const { settings, own } of targets) addressByNode.set(settings.node_name, own.address);
   const arriving = targets.filter(({ action }) => action !== "none");
-  for (const { name, own } of arriving) yield* subnetProblems(name, own, addressByNode);
+  yield* subnetProblems(arriving, addressByNode);
   if (arriving.length > 0) yield* capacityProblems(settings, addressByNode.size);
 }
 

@@ -4,7 +4,14 @@ import { KeelsonError } from "../../engine/errors.ts";
 import { parseTaint } from "../api/nodes.ts";
 import { selectArtifacts, type Source } from "../artifacts/select.ts";
 import { containerdConfig } from "../config/containerd.ts";
-import { CRI_SOCKET, imagesOf, initDocuments, joinDocuments, type Registration } from "../config/kubeadm.ts";
+import {
+  CONTROL_PLANE_PORTS,
+  CRI_SOCKET,
+  imagesOf,
+  initDocuments,
+  joinDocuments,
+  type Registration,
+} from "../config/kubeadm.ts";
 import { valueAt } from "../config/overrides.ts";
 import type { ValueMap } from "../../engine/values.ts";
 import type { Installation, NodeMetadata } from "../plan.ts";
@@ -27,7 +34,7 @@ const CONTROL_PLANE_TAINT = { key: "node-role.kubernetes.io/control-plane", effe
 
 /** kubeadm's checks that trip over what its own unfinished init has started. */
 const RESUMED_INIT_CHECKS = [
-  ...[6443, 2379, 2380, 10250, 10257, 10259].map((port) => `Port-${port}`),
+  ...CONTROL_PLANE_PORTS.map((port) => `Port-${port}`),
   ...["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"].map(
     (name) => `FileAvailable--etc-kubernetes-manifests-${name}.yaml`,
   ),

@@ -1,4 +1,4 @@
-import { API_PORT } from "../config/kubeadm.ts";
+import { CONTROL_PLANE_PORTS, WORKER_PORTS } from "../config/kubeadm.ts";
 import { valueAt } from "../config/overrides.ts";
 import type { HostState } from "../host/state.ts";
 import type { Problem } from "../problems.ts";
@@ -13,8 +13,6 @@ export interface NewHost {
 }
 
 // kubeadm's own limits, which it would only enforce after the host has been changed.
-const KUBELET_PORT = 10250;
-const CONTROL_PLANE_PORTS = [API_PORT, 2379, 2380, 10257, 10259];
 const CONTROL_PLANE_PROCESSORS = 2;
 const CONTROL_PLANE_MEMORY_MIB = 1700;
 
@@ -55,7 +53,7 @@ export function* fitnessProblems({ name, controlPlane, state, ignoredChecks }: N
     );
   }
   // After an unfinished attempt, the listeners are our own.
-  const ports = state.kubeadm.unfinished ? [] : [KUBELET_PORT, ...(controlPlane ? CONTROL_PLANE_PORTS : [])];
+  const ports = state.kubeadm.unfinished ? [] : controlPlane ? CONTROL_PLANE_PORTS : WORKER_PORTS;
   const taken = ports.filter((port) => state.listeningPorts.includes(port) && checks(`port-${port}`));
   if (taken.length > 0) yield problem(`already listens on port ${taken.join(", ")}`);
 }

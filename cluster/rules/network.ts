@@ -51,19 +51,20 @@ export function* overlapProblems(
 
 /** The built-in network routes straight to each node, so all must be on one link. */
 export function* subnetProblems(
-  name: string,
-  own: InterfaceAddress,
+  arriving: readonly { readonly name: string; readonly own: InterfaceAddress }[],
   addressByNode: ReadonlyMap<string, string>,
 ): Generator<Problem> {
-  const outside = [...addressByNode].filter(([, address]) => !contains(own.network, address));
-  const [first] = outside;
-  if (!first) return;
-  const others = outside.length > 1 ? ` and ${outside.length - 1} more` : "";
-  yield {
-    hosts: [name],
-    message: `the built-in network needs all nodes on one subnet, but ${own.network} lacks ${first[0]} (${first[1]})${others}`,
-    hint: "Pick a shared one with node_subnet, or set pod_network: none and install an overlay.",
-  };
+  for (const network of new Set(arriving.map(({ own }) => own.network))) {
+    const outside = [...addressByNode].filter(([, address]) => !contains(network, address));
+    const [first] = outside;
+    if (!first) continue;
+    const others = outside.length > 1 ? ` and ${outside.length - 1} more` : "";
+    yield {
+      hosts: arriving.filter(({ own }) => own.network === network).map(({ name }) => name),
+      message: `the built-in network needs all nodes on one subnet, but ${network} lacks ${first[0]} (${first[1]})${others}`,
+      hint: "Pick a shared one with node_subnet, or set pod_network: none and install an overlay.",
+    };
+  }
 }
 
 /** Each node gets a /24 of the pod range, unless the controller manager is told otherwise. */

@@ -26,7 +26,6 @@ WantedBy=multi-user.target
 const FILES = `find /etc /usr/local /opt /root /var/lib/keelson -type f ! -name 'pod-network.*' \
   -printf '%p %s %T@\\n' 2>/dev/null | sort`;
 const DAEMONS = "ps -eo pid,comm | grep -E ' (kube(let|-.*)|etcd|containerd.*|coredns)$'";
-const UNFINISHED = "/var/lib/kubelet/keelson-unfinished";
 
 describe("add_node", function () {
   this.timeout(300_000);
@@ -53,15 +52,17 @@ describe("add_node", function () {
     return output;
   }
 
-  /** Kills the run outright once `ready` succeeds on `host`. */
-  async function killWhen(host, ready, changes, flags) {
+  /** Freezes the run's kubeadm on `host` once `path` exists there, and kills the run. Gives kubeadm's pid. */
+  async function killRunWhen(host, path, changes = {}, flags = []) {
     const abort = new AbortController();
-    let ended;
-    const run = attempt(changes, flags, { signal: abort.signal }).then((outcome) => (ended = outcome));
-    await waitFor(ready, async () => ended ?? (await host.attempt(ready)).status === 0, 240);
-    assert.equal(ended, undefined, ended?.output);
+    const run = attempt(changes, flags, { signal: abort.signal });
+    const freeze = host.run(`until [ -e ${path} ]; do sleep 0.05; done
+      job=$(systemctl show --property=MainPID --value "$(basename /run/keelson/keelson-kubeadm-*)")
+      pid=$(pgrep --parent "$job" --exact kubeadm) && kill -STOP "$pid" && echo "$pid"`);
+    const pid = await Promise.race([freeze, run.then(({ output }) => assert.fail(output))]);
     abort.abort();
     await run;
+    return pid;
   }
 
   async function kubectl(...args) {
@@ -90,7 +91,8 @@ describe("add_node", function () {
   /** A pod on `host` that tells each caller the address that it came from. */
   async function startPod(host) {
     const serve = `mkdir -p /tmp/cgi-bin; cd /tmp
-      printf '#!/bin/sh\\necho; echo $REMOTE_ADDR\\n' >cgi-bin/who; chmod +x cgi-bin/who; exec httpd -f -p 0.0.0.0:80`;
+      printf '#!/bin/sh\\necho; echo $REMOTE_ADDR\\n' >cgi-bin/who; chmod +x cgi-bin/who
+      trap exit TERM; httpd -f -p 0.0.0.0:80 & wait`;
     const overrides = JSON.stringify({ spec: { nodeName: host.name, terminationGracePeriodSeconds: 0 } });
     await waitFor(
       "the default account",
@@ -174,12 +176,12 @@ describe("add_node", function () {
   });
 
   it("builds the cluster although the first run and its kubeadm were killed mid-init", async () => {
-    await killWhen(control, "test -e /var/lib/etcd/member");
-    await control.run(`pkill -KILL --exact kubeadm && test -e ${UNFINISHED}`);
+    await control.run(`kill -KILL ${await killRunWhen(control, "/var/lib/etcd/member")}`);
     const ca = await control.run("cat /etc/kubernetes/pki/ca.crt");
 
     const output = await addNode({}, ["-vvv"]);
     assert.deepEqual(await readyNodes(), ["node1", "node2"]);
+    assert.doesNotMatch(output, /Importing|changed: .*item=kubelet\)/, "nothing is sent twice");
     assert.equal(await control.run("cat /etc/kubernetes/pki/ca.crt"), ca);
     assert.doesNotMatch(output, /\b[a-z0-9]{6}\.[a-z0-9]{16}\b|PRIVATE KEY|client-key-data/);
     assert.equal(statSync(lab.kubeconfig).mode & 0o777, 0o600);
@@ -234,8 +236,15 @@ describe("add_node", function () {
     const elsewhere = () => snapshot([control, worker], `${FILES}; ${DAEMONS}`);
     const before = await elsewhere();
     const changes = { workers: [worker, late] };
-    await killWhen(late, `test -e ${UNFINISHED}`, changes, ["-l", "node3"]);
-    await addNode(changes, ["-l", "node3"]);
+    const pid = await killRunWhen(late, "/etc/kubernetes/pki/ca.crt", changes, ["-l", "node3"]);
+    let resumed: Promise<string> | undefined;
+    const onOutput = (output) => {
+      if (output.includes("Waiting for an earlier run's kubeadm")) resumed ??= late.run(`kill -CONT ${pid}`);
+    };
+    const { status, output } = await attempt(changes, ["-l", "node3"], { onOutput });
+    await resumed;
+    assert.equal(status, 0, output);
+    assert.match(output, /1 already in the cluster/);
 
     assert.deepEqual(await readyNodes(), ["node1", "node2", "node3"]);
     assert.deepEqual(await elsewhere(), before);

@@ -12,15 +12,16 @@
   loop: [/etc/systemd/system/kubelet.service.d, /etc/kubernetes/manifests]
 
 - name: Install kubelet's unit
-  copy:
-    src: "{{ item.src }}"
-    dest: /etc/systemd/system/{{ item.dest }}
+  template:
+    src: kubelet.service
+    dest: /etc/systemd/system/kubelet.service
     mode: "0644"
-  loop:
-    - { src: kubelet.service, dest: kubelet.service }
-    - { src: 10-kubeadm.conf, dest: kubelet.service.d/10-kubeadm.conf }
-  loop_control:
-    label: "{{ item.dest }}"
+
+- name: Point kubelet at kubeadm's files
+  copy:
+    src: 10-kubeadm.conf
+    dest: /etc/systemd/system/kubelet.service.d/10-kubeadm.conf
+    mode: "0644"
 
 - name: Enable kubelet
   systemd:
