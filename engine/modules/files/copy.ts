@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { KeelsonError } from "../../errors.ts";
+import { compileTemplate } from "../../template/template.ts";
 import { sh } from "../../transport/script.ts";
 import { toText, type Value } from "../../values.ts";
 import { defineModule, type Plan } from "../module.ts";
@@ -22,6 +23,16 @@ import { localTree } from "./tree/local-tree.ts";
 import { treeChange } from "./tree/plan-tree.ts";
 import { remoteTree } from "./tree/remote-tree.ts";
 import type { TreeEntry } from "./tree/tree.ts";
+
+/** to_json lays a list or a map out as Ansible does, so that a file which Ansible wrote does not change. */
+function textOf(content: Value): string {
+  if (typeof content !== "object") return toText(content);
+  return compileTemplate("{{to_json content}}").render({
+    get: () => content,
+    names: () => [],
+    lookup: () => [],
+  });
+}
 
 /** A directory goes inside `dest` under its own name, unless a trailing slash asks for its contents. */
 const rootFor = (src: string, dest: string) =>
@@ -121,7 +132,7 @@ export const copy = defineModule({
       if (to.preservesMode) throw new KeelsonError("'mode: preserve' needs a src to take the mode from");
       if (to.path.endsWith("/"))
         throw new KeelsonError(`With content, dest must name a file, not ${to.path}`);
-      return planFile(task, { ...to, folders: undefined }, contentsFrom(toText(content as Value)));
+      return planFile(task, { ...to, folders: undefined }, contentsFrom(textOf(content as Value)));
     }
     if (!src) throw new KeelsonError("copy needs src or content");
     if (args.remote_src) return copyOnHost(task, to, src);

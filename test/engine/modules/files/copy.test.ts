@@ -29,8 +29,8 @@ onEachToolset("copy of a file", ({ copy, template }, host) => {
       [dest, sha1("é\nno newline"), "0644", 13, "root"],
     );
     assert.deepEqual(result.diffs, [{ path: dest, before: "", after: "é\nno newline" }]);
-    await converge(copy, { dest, content: { a: [1] } }, out);
-    assert.equal(read(dest), '{"a":[1]}');
+    await converge(copy, { dest, content: { a: [1, "é"] } }, out);
+    assert.equal(read(dest), '{"a": [1, "\\u00e9"]}');
   });
 
   it("keeps the owner and mode unless others are asked for", async () => {
