@@ -155,7 +155,8 @@ export class Lab {
     const release = existsSync(lab.folder) ? undefined : await claim(name);
     if (!release) return undefined;
     lab.#releaseName = release;
-    mkdirSync(lab.folder, { recursive: true, mode: 0o700 });
+    mkdirSync(LABS, { recursive: true });
+    mkdirSync(lab.folder, { mode: 0o700 });
 
     // The watchdog's input ends when this process does, however that happens.
     const reap = [process.execPath, "--import=tsx", join(import.meta.dirname, "cli.ts"), "reap"];
