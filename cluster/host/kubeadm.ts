@@ -29,7 +29,6 @@ const BEFORE_RETRY = {
     [ -n "$(ls ${KUBERNETES}/manifests)" ] || [ -e /var/lib/etcd/member ] || rm -rf ${KUBERNETES}/pki
     rm -f ${KUBERNETES}/*.conf ${KUBERNETES}/pki/apiserver.* ${KUBERNETES}/pki/etcd/server.* ${KUBERNETES}/pki/etcd/peer.*`,
   join: sh`
-    systemctl stop kubelet
     rm -f ${KUBERNETES}/kubelet.conf ${KUBERNETES}/bootstrap-kubelet.conf ${CA_CERTIFICATE} /var/lib/kubelet/pki/kubelet-client*`,
 };
 
@@ -41,7 +40,9 @@ const job = ({ operation, identity }: KubeadmRun, folder: string): Script => sh`
   trap ${sh`rm -f ${folder}/config.yaml ${folder}/job`.source} EXIT
   exec >${folder}/output 2>&1 9>${LOCK}
   if ! flock -n 9 && ! flock -w 5 9; then echo "Another run holds this host's lock."; exit 1; fi
-  if grep -qsx ${operation} ${UNFINISHED}; then ${BEFORE_RETRY[operation]}
+  if grep -qsx ${operation} ${UNFINISHED}; then
+    systemctl stop kubelet
+    ${BEFORE_RETRY[operation]}
   elif [ -e ${UNFINISHED} ] || [ -e ${KUBERNETES}/kubelet.conf ] || [ -e ${CA_CERTIFICATE} ]; then
     echo "Another run has used this host since preflight."; exit 1
   fi
