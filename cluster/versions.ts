@@ -36,6 +36,10 @@ const RELEASE = {
     minor: { type: "string" },
     pauseTag: { type: "string", description: "The tag of the sandbox image that kubeadm expects." },
     recommendedContainerd: { type: "string", description: "containerd's own advice, as a semver range." },
+    containerdGlibc: {
+      type: "string",
+      description: "The oldest glibc on which the pinned containerd starts.",
+    },
     kubeletRefusesCgroupV1: { type: "boolean", description: "The default of kubelet's failCgroupV1." },
     criSocketOnNode: { type: "boolean", description: "kubeadm reads the runtime's socket from the Node." },
     components: {
@@ -58,6 +62,7 @@ const RELEASE = {
     "minor",
     "pauseTag",
     "recommendedContainerd",
+    "containerdGlibc",
     "kubeletRefusesCgroupV1",
     "criSocketOnNode",
     "components",

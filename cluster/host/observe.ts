@@ -21,6 +21,7 @@ const PROBE = sh`${ENVIRONMENT}
   say machine uname -m
   say machine-id cat /etc/machine-id
   say boot-id cat /proc/sys/kernel/random/boot_id
+  say glibc getconf GNU_LIBC_VERSION
   say processors nproc
   say memory grep MemTotal /proc/meminfo
   say swap tail -n +2 /proc/swaps
@@ -89,6 +90,7 @@ const stateIn = (report: Report): HostState => ({
   machineId: report.first("machine-id"),
   bootId: report.first("boot-id"),
   clockOffsetSeconds: Number(report.first("time")) - Date.now() / 1000,
+  glibc: /\d+\.\d+/.exec(report.first("glibc"))?.[0],
   hasSystemd: report.has("systemd"),
   hasCgroupV2: report.has("cgroup2"),
   hasSwap: report.has("swap"),

@@ -27,6 +27,8 @@ export interface HostState {
   readonly bootId: string;
   /** How far its clock is ahead of the operator's. */
   readonly clockOffsetSeconds: number;
+  /** Undefined with another C library. */
+  readonly glibc?: string;
   readonly hasSystemd: boolean;
   readonly hasCgroupV2: boolean;
   readonly hasSwap: boolean;

@@ -1,3 +1,4 @@
+import semver from "semver";
 import { CONTROL_PLANE_PORTS, WORKER_PORTS } from "../config/kubeadm.ts";
 import { valueAt } from "../config/overrides.ts";
 import type { HostState } from "../host/state.ts";
@@ -69,6 +70,14 @@ export function* compatibilityProblems(
     yield problem(
       `uses cgroup v1, on which kubelet ${release.minor} refuses to start`,
       "Boot it with cgroup v2, or set failCgroupV1: false in kubelet_config.",
+    );
+  }
+  // A bundle may hold another build, such as the static one.
+  const hasGlibc = semver.satisfies(semver.coerce(state.glibc) ?? "", `>=${release.containerdGlibc}`);
+  if (settings.kube_bundle === undefined && !hasGlibc) {
+    yield problem(
+      `has ${state.glibc ? `glibc ${state.glibc}` : "no glibc"}, and upstream's containerd needs ${release.containerdGlibc}`,
+      "Use a newer system, or a kube_bundle with containerd's static build.",
     );
   }
   if (settings.kube_bundle !== undefined && packagesFor(state, settings).length > 0) {

@@ -15,6 +15,7 @@ export const hostState = (number, changes = {}) => ({
   machineId: `machine-${number}`,
   bootId: `boot-${number}`,
   clockOffsetSeconds: 0,
+  glibc: "2.34",
   hasSystemd: true,
   hasCgroupV2: true,
   hasSwap: false,

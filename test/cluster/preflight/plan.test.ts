@@ -85,6 +85,8 @@ const REFUSALS = [
     { w: { hasCgroupV2: false }, vars: { kube_version: "1.35.0" } },
     /^w: uses cgroup v1, on which kubelet 1.35/,
   ],
+  [{ w: { glibc: "2.31" } }, /^w: has glibc 2.31, and upstream's containerd needs 2.34/],
+  [{ w: { glibc: undefined } }, /^w: has no glibc/],
   [{ w: { runsForeignContainerd: true } }, /did not install/],
   [{ w: { foreignCniConfigs: ["10-calico.conflist"] } }, /another pod network's 10-calico.conflist/],
   [{ w: { clockOffsetSeconds: -3600 } }, /60 minutes from the control plane's/],
@@ -146,6 +148,10 @@ describe("planAddNode", () => {
     assert.deepEqual(nodes.w.install.kubeadm_documents[0].nodeRegistration.ignorePreflightErrors, [
       "SystemVerification",
     ]);
+  });
+
+  it("leaves the C library to a bundle's maker", async () => {
+    assert.equal((await plan({ w: { glibc: "2.31" }, bundle: bundleFolder() })).refusal, "");
   });
 
   it("allows separate subnets without the built-in network", async () => {
