@@ -15,18 +15,24 @@ const PYTHON_WORDS = new Map<string, Value>([
 ]);
 
 /** Ansible reads a value as a Python literal where it can, so `yes`, `true` and `0644` stay text. */
-function literal(text: string): Value {
+function literal(text: string): Value | undefined {
   if (/^[-+]?(0|[1-9]\d{0,14}|\d+\.\d+)$/.test(text)) return Number(text);
-  const [, double, single] = /^(?:"([^"]*)"|'([^']*)')(?:\s+#.*)?$/.exec(text) ?? [];
+  const [, double, single] = /^(?:"([^"]*)"|'([^']*)')$/.exec(text) ?? [];
   const word = double ?? single ?? PYTHON_WORDS.get(text);
   if (word !== undefined) return word;
-  const onlyLiterals = /^[[{][\s\d.,:[\]{}-]*$/.test(text.replace(QUOTED, "0").replace(/True|False/g, "0"));
-  if (!onlyLiterals) return text;
+  if (!/^[[{][\s\d.,:[\]{}-]*$/.test(text.replace(QUOTED, "0").replace(/True|False/g, "0"))) return undefined;
   try {
     return parseYaml(text, "").value;
   } catch {
-    return text;
+    return undefined;
   }
+}
+
+/** As in Ansible, a comment can follow a literal, but is part of any other text. */
+function valueOf(text: string): Value {
+  const uncommented = text.replace(/("[^"]*"|'[^']*')|\s+#.*/g, "$1");
+  const value = literal(uncommented);
+  return value === undefined ? text : value;
 }
 
 /** A host line's words, split as a shell would, up to any comment. */
@@ -34,7 +40,7 @@ function hostWords(line: string): string[] {
   const words: string[] = [];
   for (const [word] of line.matchAll(/(?:"(?:\\.|[^"\\])*"|'[^']*'|\{\{.*?\}\}|\S)+/g)) {
     if (/^[#;]/.test(word)) break;
-    if (/["']/.test(word.replace(QUOTED, ""))) throw new KeelsonError(`A quote is not closed in '${word}'`);
+    if (/["']/.test(word.replace(QUOTED, ""))) throw new KeelsonError("A quote is not closed");
     words.push(
       word.replace(QUOTED, (_, double?: string, single?: string) => single ?? unescape(double ?? "")),
     );
@@ -44,14 +50,15 @@ function hostWords(line: string): string[] {
 
 const unescape = (text: string) => text.replace(/\\(["\\])/g, "$1");
 
+/** Errors do not repeat the text, which may be part of a password. */
 function variable(assignment: string, position: Position): [string, Source] {
   const [, key, value = ""] = /^([^=\s]+)\s*=\s*(.*)$/.exec(assignment) ?? [];
   if (key === undefined) {
-    throw new KeelsonError(`Expected key=value, not '${assignment}'`, {
+    throw new KeelsonError("Expected key=value", {
       hint: "Quote a value that contains spaces.",
     });
   }
-  return [key, defer(nodeOf(literal(value), position))];
+  return [key, defer(nodeOf(valueOf(value), position))];
 }
 
 /** Adds the groups of an INI inventory. `origin` holds the variables that say where its hosts came from. */

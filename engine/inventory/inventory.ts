@@ -140,12 +140,8 @@ export class Inventory {
         (a, b) => this.#depthOf(a) - this.#depthOf(b) || this.#priorityOf(a) - this.#priorityOf(b),
       );
       const folders = [...this.#inventoryFolders, ...this.#playbookFolders];
-      const implicit: Variables = [
-        ["ansible_host", name],
-        ["ansible_connection", "local"],
-      ];
+      const implicit: Variables = [["ansible_connection", "local"]];
       const levels: Variables[] = [
-        [["ansible_host", name]],
         ...["all", ...groups].map((group) => this.#group(group).variables),
         ...folders.map((folder) => folder.ofGroup("all")),
         ...folders.flatMap((folder) => groups.map((group) => folder.ofGroup(group))),

@@ -2,6 +2,7 @@ import { KeelsonError, type ErrorDetails } from "../errors.ts";
 import type { Inventory } from "../inventory/inventory.ts";
 import type { Properties, Schema, Shape } from "../schema/schema.ts";
 import type { Scope } from "../scope.ts";
+import type { SearchPath } from "../search-path.ts";
 import type { Host } from "../transport/host.ts";
 import type { ValueMap } from "../values.ts";
 import type { Layer } from "../variables/deferred.ts";
@@ -82,6 +83,8 @@ interface Traits {
   readonly oncePerPlay?: boolean;
   /** Its result is what the user asked to see, so it is shown even on success. */
   readonly showsResult?: boolean;
+  /** Checks the project's files before the run. It gets the arguments that are not templates, unvalidated. */
+  precheck?(args: ValueMap, searchPath: SearchPath): void;
 }
 
 export interface Module extends Traits {

@@ -48,13 +48,12 @@ export function splitTask(node: Node, catalog: Catalog): TaskParts {
       actions.push([key, field]);
     else {
       const loops = Array.from(LOOKUPS.keys(), (name) => `with_${name}`);
-      const hint = didYouMean(shortName(key), [
-        ...KEYWORDS,
-        ...DIRECTIVES,
-        ...loops,
-        ...catalog.names(),
-        "block",
-      ]);
+      const module = [...(node.fields?.keys() ?? [])].find((name) => catalog.has(name));
+      const isArgument = module && catalog.module(module, node.position).schema.properties?.[key];
+      const known = [...KEYWORDS, ...DIRECTIVES, ...loops, ...catalog.names(), "block"];
+      const hint = isArgument
+        ? `It is an argument: indent it under '${module}'.`
+        : didYouMean(shortName(key), known);
       throw new KeelsonError(`There is no module or task keyword '${key}'`, { position, hint });
     }
   }

@@ -111,10 +111,11 @@ export function loadInclude(
   checkNode(isRole(action) ? ROLE_ARGS : TASKS_ARGS, node, action, "argument");
   const apply = given.get("apply");
   if (apply) checkNode(APPLY_KEYWORDS, apply, "'apply'", "keyword");
+  const params = layerOf(keywords.get("vars"), "'vars'");
   const context: Context = {
     ...enter(outer, fieldsOf(apply, "'apply'"), loader.project.catalog),
     ancestry: [...outer.ancestry, INCLUDE],
-    params: [...outer.params, layerOf(keywords.get("vars"), "'vars'")],
+    params: [...outer.params, params],
   };
   const expansions = new Map<string, Expansion>();
   const expand = (args: Value) =>
@@ -124,6 +125,7 @@ export function loadInclude(
       return { source: path, steps, exports: inner.exports };
     });
   const args = defer(node);
-  if (!(args instanceof Deferred) && isLoadable(action, args, context, loader)) expand(args);
-  return { ...leaf, kind: "include", expand: (scope) => expand(evaluate(args, scope)) };
+  const preloaded =
+    !(args instanceof Deferred) && isLoadable(action, args, context, loader) ? expand(args) : undefined;
+  return { ...leaf, kind: "include", params, preloaded, expand: (scope) => expand(evaluate(args, scope)) };
 }

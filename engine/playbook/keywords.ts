@@ -3,7 +3,9 @@ import type { Properties, Schema } from "../schema/schema.ts";
 const flag = (description: string) => ({ type: "boolean", description }) as const;
 const text = (description: string) => ({ type: "string", description }) as const;
 const count = (description: string) => ({ type: "integer", minimum: 0, description }) as const;
-const seconds = (description: string) => ({ type: "number", minimum: 0, description }) as const;
+/** Timers end at 2^31 ms, some 24 days. */
+const seconds = (description: string) =>
+  ({ type: "number", minimum: 0, maximum: 2_000_000, description }) as const;
 const list = (description: string) => ({ type: "array", description }) as const;
 const map = (description: string) => ({ type: "object", description }) as const;
 const names = (description: string) =>

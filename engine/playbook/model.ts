@@ -87,6 +87,10 @@ export interface Expansion {
 export interface Include extends Leaf {
   readonly kind: "include";
   readonly loop?: Loop;
+  /** Its `vars`, as they stand among the `params` of its steps. */
+  readonly params: Layer;
+  /** What it stands for, if that was known before the run. */
+  readonly preloaded: Expansion | undefined;
   /** The same arguments give the same object. */
   expand(scope: Scope): Expansion;
 }
@@ -135,3 +139,15 @@ export const leavesOf = (steps: readonly Step[]): LeafStep[] =>
     if (step.kind === "block") return leavesOf([...step.steps, ...step.rescue, ...step.always]);
     return step.kind === "role" ? leavesOf(step.steps) : [step];
   });
+
+/** Every step of a play, with its handlers and what it includes; or undefined if an include is not known yet. */
+export function allLeavesOf({ sections, exports }: Play): LeafStep[] | undefined {
+  const leaves = new Set([...leavesOf(sections.flat()), ...exports.handlers]);
+  for (const leaf of leaves) {
+    if (leaf.kind !== "include") continue;
+    if (!leaf.preloaded) return undefined;
+    for (const inner of [...leavesOf(leaf.preloaded.steps), ...leaf.preloaded.exports.handlers])
+      leaves.add(inner);
+  }
+  return [...leaves];
+}

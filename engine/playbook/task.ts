@@ -39,6 +39,17 @@ export function loadLeaf(node: Node, parts: TaskParts, allowed: Schema, outer: C
   return { name: name && defer(name), title, action, position: node.position, context, loop };
 }
 
+const STRAYING_KEYWORDS = [
+  "when",
+  "register",
+  "notify",
+  "loop",
+  "with_items",
+  "become",
+  "tags",
+  "delegate_to",
+];
+
 const partialSchemas = new Map<Module, Schema>();
 
 /** Checks what can be known of the arguments now. They are checked in full each time that the task runs. */
@@ -54,7 +65,21 @@ function checkArguments(
     ? module.schema
     : memo(partialSchemas, module, () => ({ ...module.schema, required: [] }));
   const fields = new Map(given.flatMap((node) => [...(node.fields ?? [])]));
+  const misplaced = [...fields].find(
+    ([key]) => STRAYING_KEYWORDS.includes(key) && !module.openArgs && !schema.properties?.[key],
+  );
+  if (misplaced) {
+    const hint = `It is a task's keyword: indent it like '${module.name}'.`;
+    throw new KeelsonError(`${module.name} has no argument '${misplaced[0]}'`, {
+      position: misplaced[1].keyPosition,
+      hint,
+    });
+  }
   checkNode(schema, mapNode(fields, position), module.name, "argument");
+  const fixed = [...fields]
+    .filter(([, node]) => !isTemplateNode(node))
+    .map(([key, { value }]) => [key, value] as const);
+  at(position, () => module.precheck?.(Object.fromEntries(fixed), context.searchPath));
 }
 
 /** Parses the arguments that are expressions, and keeps them from being read as templates. */

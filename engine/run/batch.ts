@@ -59,7 +59,7 @@ export class Batch {
   /** Applies any_errors_fatal and max_fail_percentage after a step at which `culprit` was stopped. */
   afterFailure(culprit: HostRun, isFatal: boolean): void {
     if (isFatal && this.inLockstep) {
-      for (const host of active(this.hosts)) host.stop("failed");
+      for (const host of active(this.hosts)) host.stop("failed", culprit.failure);
     } else if (isFatal && this.play.run.lost.has(culprit.name)) {
       this.#halt(`${culprit.name} failed, and any error is fatal`);
     } else if (this.lostCount() * 100 > (this.#maxFailPercentage ?? Infinity) * this.#size) {
@@ -69,7 +69,8 @@ export class Batch {
 
   /** Hosts that are inside a window finish, so that none is left halfway through a rollout. */
   #halt(reason: string): void {
-    this.haltReason ??= reason;
-    if (this.window === undefined) for (const host of active(this.hosts)) host.state = "ended";
+    if (this.haltReason !== undefined) return;
+    this.haltReason = reason;
+    if (this.window === undefined) for (const host of active(this.hosts)) host.state = "halted";
   }
 }

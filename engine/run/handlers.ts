@@ -1,5 +1,5 @@
 import { at, didYouMean, KeelsonError } from "../errors.ts";
-import { leavesOf, type LeafStep, type Play } from "../playbook/model.ts";
+import { allLeavesOf, type LeafStep, type Play } from "../playbook/model.ts";
 import { collectProblems } from "../playbook/problems.ts";
 import { isList, toText } from "../values.ts";
 import { Deferred } from "../variables/deferred.ts";
@@ -34,10 +34,10 @@ export function handlersFor(
 
 /** Finds misspelt notifications before the run, in the plays whose handlers are all known by then. */
 export function checkNotifications(plays: readonly Play[]): void {
-  collectProblems(plays, ({ sections, exports: { handlers } }) => {
-    const steps = [...leavesOf(sections.flat()), ...handlers];
-    if (steps.some(({ kind }) => kind === "include") || handlers.some(({ name }) => name instanceof Deferred))
-      return [];
+  collectProblems(plays, (play) => {
+    const steps = allLeavesOf(play);
+    const handlers = steps?.filter(({ context }) => context.inHandler) ?? [];
+    if (!steps || handlers.some(({ name }) => name instanceof Deferred)) return [];
     return collectProblems(steps, ({ context, position }) => {
       const notify = context.settings.source("notify");
       if (notify === undefined || notify instanceof Deferred) return [];

@@ -1,3 +1,4 @@
+import { memo } from "../memo.ts";
 import type { Include, LeafStep, Task } from "../playbook/model.ts";
 import type { Batch } from "./batch.ts";
 import { allOf } from "./concurrency.ts";
@@ -40,16 +41,12 @@ export function conclude(task: TaskInfo, host: HostRun, outcome: Outcome, durati
     if (result["changed"]) run.count(host.name, "changed");
   } else {
     run.count(host.name, rescued ? "rescued" : status);
-    host.stop(status);
-  }
-  if (status !== "skipped") host.tasksRun += 1;
-  if (rescued) {
-    const variables = {
+    host.stop(status, {
       ansible_failed_task: { name: task.name, action: task.action },
       ansible_failed_result: result,
-    };
-    run.variables.remember(host.name, { variables });
+    });
   }
+  if (status !== "skipped") host.tasksRun += 1;
   const handling = ignored ? "ignored" : rescued ? "rescued" : undefined;
   const looped = outcome.looped ?? false;
   run.emit({
@@ -68,7 +65,9 @@ function notify(host: HostRun, outcome: Outcome): Outcome {
   const nameOf = (handler: LeafStep) => displayName(handler.name, handler.title, () => host.scope(handler));
   try {
     for (const notification of new Set(outcome.notify)) {
-      for (const handler of handlersFor(notification, host.play.handlers, nameOf)) host.notified.add(handler);
+      for (const handler of handlersFor(notification, host.play.handlers, nameOf)) {
+        memo(host.notified, handler, () => new Map()).set(nameOf(handler), host.includeItems);
+      }
     }
     return outcome;
   } catch (error) {
@@ -133,6 +132,8 @@ export async function runLeaf(
 
   if (!once) await runOn([first, ...others]);
   else if (batch.inLockstep) await runOn([first]);
-  else if ((await batch.once(step, first, () => runOn([first]))) && first.state === "active")
-    first.stop("failed");
+  else {
+    const culprit = await batch.once(step, first, () => runOn([first]));
+    if (culprit && first.state === "active") first.stop("failed", culprit.failure);
+  }
 }

@@ -157,20 +157,21 @@ export async function runTurns(
     if (outcomes.length > 0 && pauseSeconds > 0)
       await sleep(pauseSeconds * 1000, undefined, { signal: run.signal });
     const item = new Map(Object.entries(variables));
-    let label = variables[toText(variables["ansible_loop_var"] ?? "")] ?? null;
     let breaks = false;
     const turn = await guarded(step, host, item, async (scope) => {
       const outcome = await takeTurn(scope, item);
-      const after = loop.label !== undefined || loop.breakWhen.length > 0 ? host.scope(step, item) : scope;
-      if (loop.label !== undefined) label = displayName(loop.label, toText(label), () => after);
-      breaks = loop.breakWhen.length > 0 && loop.breakWhen.every((condition) => condition.holds(after));
+      breaks =
+        loop.breakWhen.length > 0 &&
+        loop.breakWhen.every((condition) => condition.holds(host.scope(step, item)));
       return outcome;
     });
     const outcome = { ...turn, result: { ...turn.result, ...variables } };
     outcomes.push(outcome);
-    // A label is how users keep an item's secrets out of the output, so the event carries only that.
-    const shown = turn.secret ? "hidden" : toText(label);
-    run.emit({ type: "item_finished", task: info, host: host.name, label: shown, ...reportOf(turn) });
+    // A label is how users keep an item's secrets out of the output, so even a broken one hides the item.
+    const source = loop.label ?? variables[toText(variables["ansible_loop_var"] ?? "")];
+    const number = `#${outcomes.length}`;
+    const label = turn.secret ? number : displayName(source, number, () => host.scope(step, item));
+    run.emit({ type: "item_finished", task: info, host: host.name, label, ...reportOf(turn) });
     if (breaks || (turn.result["unreachable"] && !outcome.ignoresUnreachable)) break;
   }
   return combine(outcomes);

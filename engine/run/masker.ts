@@ -10,6 +10,7 @@ export class Masker {
   #secrets: readonly string[] = [];
 
   add(secret: string): void {
+    if (this.#secrets.includes(secret)) return;
     // Output is also reported line by line, and values as JSON.
     const lines = secret.split(/\r?\n/).map((line) => line.trim());
     const forms = [secret, JSON.stringify(secret).slice(1, -1), ...lines.filter((line) => line.length >= 8)];

@@ -24,6 +24,7 @@ async function apply(batch: Batch, meta: Meta, host: HostRun): Promise<void> {
       return;
     case "end_host":
       host.state = "ended";
+      batch.play.departed.add(host.name);
       return;
     case "end_role":
       if (!meta.context.role) throw new KeelsonError("end_role must be inside a role");

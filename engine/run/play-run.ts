@@ -3,8 +3,8 @@ import { at, KeelsonError } from "../errors.ts";
 import type { Context, Exports, LeafStep, Play } from "../playbook/model.ts";
 import type { Scope } from "../scope.ts";
 import { isList, toText } from "../values.ts";
-import { evaluate, type Layer, type Source } from "../variables/deferred.ts";
-import { computedLayer, LayeredScope } from "../variables/layered-scope.ts";
+import { Deferred, evaluate, type Layer, type Source } from "../variables/deferred.ts";
+import { computedLayer } from "../variables/layered-scope.ts";
 import type { HostRun } from "./host-run.ts";
 import type { Run } from "./run.ts";
 
@@ -20,7 +20,8 @@ const ORDERS = {
 /** A name for people. One that cannot be rendered yet, say because it holds `item`, is shown as written. */
 export function displayName(name: Source | undefined, written: string, scope: () => Scope): string {
   try {
-    return name === undefined ? written : typeof name === "string" ? name : toText(evaluate(name, scope()));
+    if (name === undefined) return written;
+    return toText(name instanceof Deferred ? evaluate(name, scope()) : name);
   } catch (error) {
     if (error instanceof KeelsonError) return written;
     throw error;
@@ -40,6 +41,8 @@ export class PlayRun {
   batch: readonly HostRun[] = [];
   /** Set by `meta: end_play`. */
   ended = false;
+  /** The hosts that `meta: end_host` took out. */
+  readonly departed = new Set<string>();
   readonly #adopted = new Set<Exports>();
   readonly #roleDefaults = new Map<string, Source>();
   readonly #roleVars = new Map<string, Source>();
@@ -50,8 +53,12 @@ export class PlayRun {
     this.play = play;
     run.inventory.usePlaybookFolder(play.folder);
     this.adopt(play.exports);
-    const remaining = (hosts: readonly string[] | undefined) => hosts?.filter((host) => !run.lost.has(host));
+    const remaining = (hosts: readonly string[] | undefined) =>
+      hosts?.filter((host) => !run.lost.has(host) && !this.departed.has(host));
     const batch = () => remaining(this.batch.map(({ name }) => name));
+    const roleNames = () => [
+      ...new Set(play.sections.flat().flatMap((step) => (step.kind === "role" ? [step.use.name] : []))),
+    ];
     this.#magic = computedLayer({
       playbook_dir: () => play.folder,
       ansible_play_name: () => this.name,
@@ -59,6 +66,8 @@ export class PlayRun {
       ansible_play_hosts: () => remaining(this.hostNames),
       ansible_play_batch: batch,
       play_hosts: batch,
+      role_names: roleNames,
+      ansible_role_names: roleNames,
     });
     this.scope = this.scopeOf(undefined, play.context);
     const hosts = evaluate(play.hosts, this.scope);
@@ -82,19 +91,17 @@ export class PlayRun {
     merge(exports.vars, this.#roleVars);
   }
 
-  /** `items` holds the variables of the loops around the task. */
-  scopeOf(host: string | undefined, context: Context, items: readonly Layer[] = []): Scope {
+  /** `item` holds the variables of the task's own loop. */
+  scopeOf(host: string | undefined, context: Context, item?: Layer): Scope {
     const { variables } = this.run;
     const playVars = [...this.play.vars];
-    const build = () => {
-      const layers = variables.layers(host, {
+    const build = () =>
+      variables.scope(host, context.searchPath, {
         defaults: [this.#roleDefaults, ...context.roleDefaults],
         vars: [...playVars, this.#roleVars, ...context.roleVars, ...context.vars],
         params: context.params,
-        magic: [this.#magic, ...items],
+        magic: item ? [this.#magic, item] : [this.#magic],
       });
-      return new LayeredScope(layers, context.searchPath);
-    };
     for (const read of this.play.varsFiles) {
       const layer = read(build, host !== undefined && variables.hasFacts(host));
       if (layer) playVars.push(layer);

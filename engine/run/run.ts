@@ -47,23 +47,30 @@ export class Run {
     this.inventory = loadInventory(options.inventories);
     this.#readVarsFolders();
     this.#checkLimit();
-    this.variables = new VariableStore(this.inventory, options.extraVars ?? new Map(), {
-      ansible_check_mode: () => options.check ?? false,
-      ansible_diff_mode: () => options.diff ?? false,
-      ansible_forks: () => forks,
-      ansible_inventory_sources: () => options.inventories,
-      ansible_limit: () => options.limit,
-      ansible_run_tags: () => (tags.length > 0 ? tags : ["all"]),
-      ansible_skip_tags: () => options.skipTags ?? [],
-      ansible_verbosity: () => options.verbosity ?? 0,
-    });
-    this.#maskPasswords();
+    const mask = (secret: string) => this.masker.add(secret);
+    this.variables = new VariableStore(
+      this.inventory,
+      options.extraVars ?? new Map(),
+      {
+        ansible_check_mode: () => options.check ?? false,
+        ansible_diff_mode: () => options.diff ?? false,
+        ansible_forks: () => forks,
+        ansible_inventory_sources: () => options.inventories,
+        ansible_limit: () => options.limit,
+        ansible_run_tags: () => (tags.length > 0 ? tags : ["all"]),
+        ansible_skip_tags: () => options.skipTags ?? [],
+        ansible_verbosity: () => options.verbosity ?? 0,
+      },
+      mask,
+    );
+    for (const password of [options.login?.password, options.become?.password]) if (password) mask(password);
+    for (const host of [...this.inventory.hostsOf("all"), "localhost"]) this.variables.maskPasswordsOf(host);
     this.connections = new Connections({
       acceptNewHostKeys: options.acceptNewHostKeys,
       ask: options.ask,
       timeoutSeconds: options.timeoutSeconds,
       warn: (message) => this.warn(message),
-      mask: (secret) => this.masker.add(secret),
+      mask,
     });
   }
 
@@ -109,18 +116,6 @@ export class Run {
       this.inventory.usePlaybookFolder(folder);
       for (const host of this.inventory.hostsOf("all")) this.inventory.variablesOf(host);
     }
-  }
-
-  /** Connecting masks a password too, but a task could show it before that. */
-  #maskPasswords(): void {
-    const { login, become } = this.options;
-    const hostNames = this.inventory.hostsOf("all");
-    const known = [
-      login?.password,
-      become?.password,
-      ...hostNames.flatMap((host) => this.variables.passwordsOf(host)),
-    ];
-    for (const password of new Set(known)) if (password) this.masker.add(password);
   }
 
   /** A misspelt `!host` would let the run loose on the very host that was to be spared. */

@@ -1,5 +1,5 @@
 import { didYouMean, KeelsonError } from "../errors.ts";
-import { leavesOf, type LeafStep, type Play } from "../playbook/model.ts";
+import { allLeavesOf, leavesOf, type LeafStep, type Play } from "../playbook/model.ts";
 import { wildcardMatcher } from "../wildcard.ts";
 import type { RunOptions } from "./options.ts";
 
@@ -33,8 +33,22 @@ function stepsBefore(pattern: string, plays: readonly Play[]): LeafStep[] {
   throw new KeelsonError(`No task is called '${pattern}'`, { hint });
 }
 
+const SPECIAL_TAGS = ["all", "always", "never", "tagged", "untagged"];
+
+/** A misspelt `--skip-tags reboot` would reboot. A tag that is like none is left alone: scripts pass such. */
+function checkTags(given: readonly string[], plays: readonly Play[]): void {
+  const steps = given.length > 0 ? plays.map(allLeavesOf) : [];
+  if (steps.includes(undefined)) return;
+  const known = new Set([...SPECIAL_TAGS, ...steps.flat().flatMap((step) => step?.context.tags ?? [])]);
+  for (const tag of given) {
+    const hint = known.has(tag) ? undefined : didYouMean(tag, known);
+    if (hint) throw new KeelsonError(`No task has the tag '${tag}'`, { hint });
+  }
+}
+
 /** Whether --tags, --skip-tags and --start-at-task leave a step in the run. */
 export function stepSelector(plays: readonly Play[], { tags = [], skipTags = [], startAtTask }: RunOptions) {
+  checkTags([...tags, ...skipTags], plays);
   const dropped = new Set(startAtTask === undefined ? [] : stepsBefore(startAtTask, plays));
   const only = tags.length > 0 ? tags : ["all"];
   return (step: LeafStep): boolean => !dropped.has(step) && matchesTags(step.context.tags, only, skipTags);

@@ -45,19 +45,18 @@ async function runInclude(batch: Batch, include: Include, hosts: readonly HostRu
   });
   // Round by round, hosts that include the same thing go through it together.
   for (let round = 0; ; round++) {
-    const groups = new Map<Expansion, Map<HostRun, readonly Layer[]>>();
+    const groups = new Map<Expansion, HostRun[]>();
     for (const host of active(hosts)) {
       const { expansion, item } = inclusions.get(host)?.[round] ?? {};
       if (!expansion) continue;
-      memo(groups, expansion, () => new Map()).set(host, host.includeItems);
-      if (item) host.includeItems = [...host.includeItems, item];
+      memo(groups, expansion, () => []).push(host);
+      if (item) host.includeItems = new Map(host.includeItems).set(include.params, item);
       if (round > 0) batch.play.run.count(host.name, "ok");
     }
     if (groups.size === 0) return;
     for (const [{ steps, exports }, members] of groups) {
       batch.play.adopt(exports);
-      await runSteps(batch, steps, [...members.keys()]);
-      for (const [host, outerItems] of members) host.includeItems = outerItems;
+      await runSteps(batch, steps, members);
     }
   }
 }
@@ -86,6 +85,25 @@ export async function runSteps(
   }
 }
 
+/** Runs a handler for each name under which it was notified, with the include items of that moment. */
+async function runHandler(batch: Batch, handler: LeafStep, hosts: readonly HostRun[]): Promise<void> {
+  const calls = hosts.map((host) => ({
+    host,
+    now: host.includeItems,
+    due: [...(host.notified.get(handler)?.values() ?? [])],
+  }));
+  for (const host of hosts) host.notified.delete(handler);
+  for (let waiting = calls; waiting.length > 0; waiting = waiting.filter(({ due }) => due.length > 0)) {
+    for (const { host, now, due } of waiting) host.includeItems = due.shift() ?? now;
+    await runSteps(
+      batch,
+      [handler],
+      waiting.map(({ host }) => host),
+    );
+  }
+  for (const { host, now } of calls) host.includeItems = now;
+}
+
 /** Runs the notified handlers in the order of their definition, each at most once for a host. */
 export async function flushHandlers(batch: Batch, hosts: readonly HostRun[]): Promise<void> {
   const done = new Map<LeafStep, Set<HostRun>>();
@@ -94,10 +112,10 @@ export async function flushHandlers(batch: Batch, hosts: readonly HostRun[]): Pr
     again = false;
     for (const handler of batch.play.handlers) {
       const served = memo(done, handler, () => new Set());
-      const waiting = active(hosts).filter((host) => !served.has(host) && host.notified.delete(handler));
+      const waiting = active(hosts).filter((host) => !served.has(host) && host.notified.has(handler));
       if (waiting.length === 0) continue;
       for (const host of waiting) served.add(host);
-      await runSteps(batch, [handler], waiting);
+      await runHandler(batch, handler, waiting);
       again = true;
     }
   }

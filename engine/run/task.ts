@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { KeelsonError } from "../errors.ts";
+import { KeelsonError, messageOf } from "../errors.ts";
 import { asList } from "../lookups/lists.ts";
 import { invokeModule } from "../modules/invoke.ts";
 import type { Condition, Task } from "../playbook/model.ts";
@@ -48,7 +48,9 @@ async function invoke(task: Task, args: ValueMap, turn: Turn): Promise<Outcome> 
   const { settings } = task.context;
   const { scope, host, sharers } = turn;
   const { run } = host.play;
-  const delegate = settings.get("delegate_to", scope) || undefined;
+  const delegate = settings.get("delegate_to", scope);
+  if (delegate?.trim() === "")
+    throw new KeelsonError("delegate_to is empty", { hint: "To not delegate, give it `omit`." });
   const keepers =
     delegate && settings.get("delegate_facts", scope) ? [delegate] : sharers.map(({ name }) => name);
   const [signal, stopClock] = deadline(run.signal, settings.get("timeout", scope) ?? 0);
@@ -96,7 +98,8 @@ function judge(outcome: Outcome, task: Task, turn: Turn): Outcome {
     return { ...outcome, result };
   } catch (error) {
     // A module that failed leaves out fields that the conditions expect, and its own message says more.
-    if (result["failed"]) return { ...outcome, result };
+    if (result["failed"])
+      return { ...outcome, result, hint: `Its condition failed too: ${messageOf(error)}` };
     const failure = failureOf(error);
     return { ...outcome, ...failure, result: { ...result, failed: true, msg: failure.result["msg"] } };
   }

@@ -1,16 +1,23 @@
 import { runLookup } from "../lookups/lookups.ts";
+import { memo } from "../memo.ts";
 import type { Scope } from "../scope.ts";
 import type { SearchPath } from "../search-path.ts";
-import type { Value, ValueMap } from "../values.ts";
+import { BECOME_PASSWORD, LOGIN_PASSWORD } from "../transport/target.ts";
+import { toText, type Value, type ValueMap } from "../values.ts";
 import { Deferred, type Layer, type Source } from "./deferred.ts";
+import { lazyMap } from "./lazy.ts";
+
+export const PASSWORD_VARIABLES: ReadonlySet<string> = new Set([...LOGIN_PASSWORD, ...BECOME_PASSWORD]);
 
 /** Variables seen through layers, the last of which wins. It remembers what it resolves, so it is short-lived. */
 export class LayeredScope implements Scope {
   readonly #layers: readonly Layer[];
   readonly #searchPath: SearchPath;
+  readonly #mask: (secret: string) => void;
   #resolved: Map<Deferred, Value> | undefined;
 
-  constructor(layers: readonly Layer[], searchPath: SearchPath) {
+  constructor(layers: readonly Layer[], searchPath: SearchPath, mask: (secret: string) => void) {
+    this.#mask = mask;
     this.#layers = layers;
     this.#searchPath = searchPath;
   }
@@ -26,10 +33,22 @@ export class LayeredScope implements Scope {
 
   get(name: string): Value | undefined {
     const source = this.source(name);
-    if (!(source instanceof Deferred)) return source;
-    this.#resolved ??= new Map();
-    if (!this.#resolved.has(source)) this.#resolved.set(source, source.resolve(this));
-    return this.#resolved.get(source);
+    if (source === undefined) return name === "vars" ? this.asMap() : undefined;
+    const value =
+      source instanceof Deferred
+        ? memo((this.#resolved ??= new Map<Deferred, Value>()), source, () => source.resolve(this))
+        : source;
+    if (PASSWORD_VARIABLES.has(name)) this.#mask(toText(value));
+    return value;
+  }
+
+  /** Every variable but `hostvars`, which would make the map contain itself. */
+  asMap(): ValueMap {
+    const names = {
+      get: (name: string) => (name !== "hostvars" && this.source(name) !== undefined ? name : undefined),
+      keys: () => [...this.names()].filter((name) => name !== "hostvars"),
+    };
+    return lazyMap(names, (name) => this.get(name) ?? null);
   }
 
   names(): Iterable<string> {
@@ -37,7 +56,8 @@ export class LayeredScope implements Scope {
   }
 
   lookup(name: string, terms: readonly Value[], options: ValueMap): readonly Value[] {
-    const withVariables = (layer: Layer) => new LayeredScope([...this.#layers, layer], this.#searchPath);
+    const withVariables = (layer: Layer) =>
+      new LayeredScope([...this.#layers, layer], this.#searchPath, this.#mask);
     return runLookup(name, terms, options, { scope: this, searchPath: this.#searchPath, withVariables });
   }
 }

@@ -1,10 +1,11 @@
 import { KeelsonError } from "../errors.ts";
-import { BECOME_PASSWORD, LOGIN_PASSWORD } from "../transport/target.ts";
 import type { Inventory } from "../inventory/inventory.ts";
 import { memo } from "../memo.ts";
-import { entriesOf, OMIT, own, toText, type Value, type ValueMap } from "../values.ts";
+import type { Scope } from "../scope.ts";
+import type { SearchPath } from "../search-path.ts";
+import { entriesOf, OMIT, own, type Value, type ValueMap } from "../values.ts";
 import type { Layer, Source } from "./deferred.ts";
-import { computedLayer, LayeredScope } from "./layered-scope.ts";
+import { computedLayer, LayeredScope, PASSWORD_VARIABLES } from "./layered-scope.ts";
 import { lazyMap } from "./lazy.ts";
 
 /** What a host reports about itself, such as an interface's name, must not change how we connect to it. */
@@ -12,8 +13,6 @@ const CONNECTION_SETTING =
   /^(host|port|user|pass|connection|private_key|become|sudo|ssh_(?!host_key_\w+_public))/;
 const isConnectionSetting = (fact: string) =>
   CONNECTION_SETTING.test(fact) && !/^(hostname$|user_|userspace_)/.test(fact);
-
-const PASSWORD_VARIABLES = [...LOGIN_PASSWORD, ...BECOME_PASSWORD];
 
 /** What a run has learnt about one host. */
 class HostMemory {
@@ -62,6 +61,7 @@ export interface Learnt {
 export class VariableStore {
   readonly #inventory: Inventory;
   readonly #extra: Layer;
+  readonly #mask: (secret: string) => void;
   readonly #magic: Layer;
   readonly #hostvarsLayer = computedLayer({ hostvars: () => this.#currentHostvars() });
   readonly #memories = new Map<string, HostMemory>();
@@ -71,14 +71,22 @@ export class VariableStore {
     inventory: Inventory,
     extra: Layer,
     constants: Readonly<Record<string, () => Value | undefined>>,
+    mask: (secret: string) => void,
   ) {
+    this.#mask = mask;
     this.#inventory = inventory;
     this.#extra = extra;
     this.#magic = computedLayer({ ...constants, omit: () => OMIT, groups: () => inventory.groups() });
   }
 
   /** Without a host, only what a play can know before it has chosen any. */
-  layers(host: string | undefined, { defaults, vars, params, magic }: TaskLayers): Layer[] {
+  scope(host: string | undefined, searchPath: SearchPath, task: TaskLayers): Scope {
+    // As in Ansible, a task always has ansible_host, but hostvars only where it was set.
+    const fallback = host === undefined ? [] : [new Map([["ansible_host", host]])];
+    return new LayeredScope([...fallback, ...this.#layers(host, task)], searchPath, this.#mask);
+  }
+
+  #layers(host: string | undefined, { defaults, vars, params, magic }: TaskLayers): Layer[] {
     const tail = [this.#extra, this.#magic, this.#hostvarsLayer, ...magic];
     if (host === undefined) return [...defaults, ...vars, ...params, ...tail];
     const memory = this.#memoryOf(host);
@@ -106,17 +114,16 @@ export class VariableStore {
     this.#hostvars = undefined;
   }
 
-  /** The connection passwords that the inventory and the extra variables give a host, as far as they resolve yet. */
-  passwordsOf(host: string): string[] {
+  /** Reading a password masks it. This reads those that are known now, before another name can show them. */
+  maskPasswordsOf(host: string): void {
     const layers = [this.#inventory.variablesOf(host), this.#extra];
-    return PASSWORD_VARIABLES.filter((name) => layers.some((layer) => layer.get(name))).flatMap((name) => {
+    for (const name of PASSWORD_VARIABLES) {
       try {
-        return toText(own(this.#viewOf(host), name) ?? null);
+        if (layers.some((layer) => layer.get(name))) own(this.#viewOf(host), name);
       } catch (error) {
-        if (error instanceof KeelsonError) return [];
-        throw error;
+        if (!(error instanceof KeelsonError)) throw error;
       }
-    });
+    }
   }
 
   hasFacts(host: string): boolean {
@@ -145,11 +152,6 @@ export class VariableStore {
   }
 
   #viewOf(host: string): ValueMap {
-    const scope = new LayeredScope(this.layers(host, NO_TASK), this.#inventory.playbookFolders);
-    const names = {
-      get: (name: string) => (name !== "hostvars" && scope.source(name) !== undefined ? name : undefined),
-      keys: () => [...scope.names()].filter((name) => name !== "hostvars"),
-    };
-    return lazyMap(names, (name) => scope.get(name) ?? null);
+    return new LayeredScope(this.#layers(host, NO_TASK), this.#inventory.playbookFolders, this.#mask).asMap();
   }
 }

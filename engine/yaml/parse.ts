@@ -17,6 +17,12 @@ const SYNTAX_HINTS: Partial<Record<yaml.ErrorCode, string>> = {
   MULTIPLE_DOCS: "Remove the second '---'.",
 };
 
+const vaultUnsupported = (position: Position) =>
+  new KeelsonError("Ansible Vault is not supported", {
+    position,
+    hint: "Decrypt the value with ansible-vault, and pass it with -e @FILE.",
+  });
+
 /** Turns the library's syntax tree into Nodes. Its own conversion loses positions and is not Ansible's dialect. */
 class Builder {
   readonly #anchors = new Map<string, { node: Node; size: number }>();
@@ -52,6 +58,7 @@ class Builder {
         : position;
       node = { value: typed ? this.#scalar(text) : text, position: start };
     }
+    if (source.tag === "!vault") throw vaultUnsupported(position);
     if (source.tag === "!unsafe") node = literally(node);
     else if (source.tag && !CORE_TAG.test(source.tag)) {
       const hint = "Quote a value that starts with '!'. The only tag beyond YAML's own is !unsafe.";
@@ -114,6 +121,7 @@ const jsonScalar = (text: string): Value =>
 
 /** Parses YAML or JSON as Ansible reads it. `file` names the text in errors. */
 export function parseYaml(text: string, file: string): Node {
+  if (text.startsWith("$ANSIBLE_VAULT;")) throw vaultUnsupported({ file, line: 1, column: 1 });
   const lineCounter = new yaml.LineCounter();
   // The library's check for duplicate keys is quadratic, so the builder does it.
   const options = { schema: "failsafe", uniqueKeys: false, prettyErrors: false, lineCounter };
@@ -126,7 +134,11 @@ export function parseYaml(text: string, file: string): Node {
   if (error) {
     const position = locate(error.pos[0]);
     const line = text.split("\n", position.line).at(-1) ?? "";
-    const hint = /(:|^\s*-)\s+\{\{/.test(line) ? QUOTE_HINT : SYNTAX_HINTS[error.code];
+    const hint = /(:|^\s*-)\s+\{\{/.test(line)
+      ? QUOTE_HINT
+      : line.includes("\u00a0")
+        ? "The line has a no-break space (U+00A0) where a space may belong."
+        : SYNTAX_HINTS[error.code];
     const message = error.code === "MULTIPLE_DOCS" ? "A file may hold only one document" : error.message;
     throw new KeelsonError(`Invalid YAML: ${message}`, { position, hint });
   }

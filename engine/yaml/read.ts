@@ -19,6 +19,7 @@ function statOf(path: string) {
 export function readText(path: string): string {
   let bytes: Buffer;
   try {
+    if (!statOf(path)) throw new Error("there is no such file");
     if (statSync(path).size > MAX_TEXT_BYTES) throw new Error("it is larger than 32 MiB");
     bytes = readFileSync(path);
   } catch (cause) {

@@ -116,6 +116,18 @@ Finished
     assert.match(stdout, /TASK \[debug\]\nok: \[h2\]\n {4}1\.30\|x y\|\[1\]\|1\.30\n\n/);
   });
 
+  it("reads both passwords from a pipe, and masks them", async () => {
+    const cwd = project("- debug: {msg: first-pw second-pw}");
+    const { stdout } = await keelson([...ARGS, "-kK"], { cwd, input: "first-pw\nsecond-pw\n" });
+    assert.match(stdout, /^ +\*{8} \*{8}$/m);
+  });
+
+  it("does not show a faulty line that holds a password", async () => {
+    const { stderr } = await run("- ping:", [], { hosts: "h ansible_password=hunter two" });
+    assert.match(stderr, /hosts:1:1/);
+    assert.doesNotMatch(stderr, /hunter|two/);
+  });
+
   it("shows a diff and changes nothing with --check --diff", async () => {
     const cwd = project("- copy: {dest: '{{ playbook_dir }}/a', content: \"new\\n\"}", { a: "old\n" });
     const { stdout } = await keelson([...ARGS, "-CD"], { cwd });

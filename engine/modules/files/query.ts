@@ -23,7 +23,7 @@ export function explainedFailure(purpose: string, { status, stderr }: RunResult)
   const said = outputText(stderr);
   const [cause = ""] = said.split("\n", 1);
   const message = `Could not ${purpose}: ${cause || `the script ended with status ${status}`}`;
-  return new TaskFailure(message, said === cause ? {} : { stderr: said });
+  return new TaskFailure(message, { rc: status, stderr: said === cause ? undefined : said });
 }
 
 export async function runOrExplain(host: Host, purpose: string, script: Script, options?: RunOptions) {

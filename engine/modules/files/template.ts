@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import type { Scope } from "../../scope.ts";
-import { compileTemplate } from "../../template/template.ts";
+import { search } from "../../search-path.ts";
+import { readTemplate } from "../../template/file.ts";
 import { own, type ValueMap } from "../../values.ts";
-import { readText } from "../../yaml/read.ts";
+import { isFile } from "../../yaml/read.ts";
 import { defineModule } from "../module.ts";
 import { contentsFrom, localStats } from "./contents.ts";
 import { destinationArgs, destinationOf, fileRequest } from "./destination.ts";
@@ -31,6 +32,11 @@ export const template = defineModule({
     },
   },
   required: ["src", "dest"],
+  precheck({ src }, searchPath) {
+    // A missing file is left to the run: an earlier task may make it.
+    const file = typeof src === "string" ? search(searchPath, "templates", src) : undefined;
+    if (file !== undefined && isFile(file)) readTemplate(file);
+  },
   async plan(args, task) {
     const to = destinationOf(args);
     const file = task.findFile("templates", args.src);
@@ -40,8 +46,7 @@ export const template = defineModule({
       template_fullpath: file,
       template_destpath: args.dest,
     });
-    const source = readText(file).replaceAll("\r\n", "\n");
-    const rendered = compileTemplate(source, { file, line: 1, column: 1 }).render(scope);
+    const rendered = readTemplate(file).render(scope);
     const newline = args.newline_sequence.replace("\\r", "\r").replace("\\n", "\n");
     const text = newline === "\n" ? rendered : rendered.replace(/\r?\n/g, newline);
     const request = fileRequest(to, basename(file), to.preservesMode ? localStats(file).mode : undefined);

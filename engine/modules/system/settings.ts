@@ -71,7 +71,8 @@ export function changeSetting(
         for (const write of writes) await write.apply();
       } catch (error) {
         if (!live || !(error instanceof TaskFailure) || error.result.rc !== REFUSED) throw error;
-        throw new TaskFailure(`Could not ${live.purpose}`, { ...error.result, rc: 1 });
+        const message = error.message.replace(/^Could not write [^:]*/, () => `Could not ${live.purpose}`);
+        throw new TaskFailure(message, { ...error.result, rc: 1 });
       }
     },
   };

@@ -14,7 +14,7 @@ const load = (text, name = "hosts") => loadInventory([join(scratch({ [name]: tex
 describe("inventories", () => {
   it("reads INI values as Ansible does", () => {
     const variables = load(
-      `a n=5 f=1.5 t=True y=yes z=007 l="[1, 'x']" s="a # b" e= # note\n[all:vars]\nv = two words\nq='5'`,
+      `a n=5 f=1.5 t=True y=yes z=007 l="[1, 'x']" s="a # b" e= # note\n[all:vars]\nv = two words\nq='5'\noff=False # note\nraw=a # b`,
     ).variablesOf("a");
     const expected = {
       n: 5,
@@ -27,6 +27,8 @@ describe("inventories", () => {
       e: "",
       v: "two words",
       q: "5",
+      off: false,
+      raw: "a # b",
     };
     for (const [name, value] of Object.entries(expected)) assert.deepEqual(variables.get(name), value, name);
   });

@@ -27,6 +27,10 @@ describe("checking a playbook before the run", () => {
     "- import_tasks: '{{ a }}.yml'": /cannot be templates Use include_tasks/,
     "- import_tasks: site.yml\n  loop: [a]": /import_tasks has no keyword 'loop'/,
     "- include_tasks: a.yml\n  become: true": /include_tasks has no keyword 'become'/,
+    "- copy:\n  dest: a": /indent it under 'copy'/,
+    "- ping:\n    when: a": /It is a task's keyword/,
+    "- debug: {msg: !vault x}": /Vault is not supported/,
+    "- ping:\n  timeout: 2592000": /must be <= 2000000/,
     "- block: []\n  rescu: []": /Did you mean 'rescue'/,
   };
   for (const [tasks, expected] of Object.entries(mistakes)) {
@@ -54,6 +58,21 @@ describe("checking a playbook before the run", () => {
       problemsIn("- ping:", { files: { "group_vars/all.yml": "a: 1\nb: '{{#if a}}'" } })[0],
       /^group_vars\/all.yml:2:/,
     );
+  });
+
+  it("checks template files that are named outright", () => {
+    const files = { "templates/a.j2": "one\n{% if a %}b{% endif %}" };
+    assert.match(
+      problemsIn("- template: {src: a.j2, dest: '{{ b }}'}", { files })[0],
+      /^templates\/a.j2:2:1 .*#if/,
+    );
+  });
+
+  it("refuses a misspelt tag, also one inside an include", () => {
+    const options = { files: { "a.yml": "- {ping: , tags: reboot}" }, skipTags: ["unrelated", "rebot"] };
+    assert.deepEqual(problemsIn("- include_tasks: a.yml", options), [
+      "No task has the tag 'rebot' Did you mean 'reboot'?",
+    ]);
   });
 
   it("refuses imports and roles that contain themselves", () => {

@@ -96,6 +96,32 @@ describe("scheduling", () => {
     });
   });
 
+  it("runs always everywhere when too many hosts have failed", async () => {
+    const { log, options } = recorder();
+    const tasks =
+      "- block:\n  - {fail: , when: inventory_hostname == 'h2'}\n  - step:\n  always: [step: {id: always}]\n- step:";
+    await runTasks(tasks, { ...options, keywords: "max_fail_percentage: 0" });
+    assert.deepEqual(log, ["h1 always", "h2 always", "h3 always", "h4 always"]);
+  });
+
+  it("tells every host's rescue about a fatal failure", async () => {
+    const tasks =
+      "- block: [{fail: {msg: why}, run_once: true}]\n  rescue: [debug: {msg: '{{ ansible_failed_result.msg }}'}]";
+    const { said, outcome } = await runTasks(tasks, { files });
+    assert.deepEqual([said, outcome], [["h1: why", "h2: why", "h3: why", "h4: why"], "succeeded"]);
+  });
+
+  it("takes a host that has ended out of the play's hosts", async () => {
+    const tasks =
+      "- {meta: end_host, when: inventory_hostname < 'h3'}\n- {debug: {msg: '{{ ansible_play_hosts }}'}, run_once: true}";
+    assert.deepEqual((await runTasks(tasks, { files })).said, ['h3: ["h3","h4"]']);
+  });
+
+  it("refuses an empty delegate rather than run on the host itself", async () => {
+    const { failures } = await runTasks("- {ping: , delegate_to: '{{ e }}'}", { extraVars: { e: "" } });
+    assert.equal(failures[0].result.msg, "delegate_to is empty");
+  });
+
   it("stops a task at its timeout, and goes on using the host", async () => {
     const { failures, recap } = await runTasks(
       "- command: sleep 600\n  timeout: 0.2\n  ignore_errors: true\n- ping:",

@@ -37,6 +37,26 @@ describe("secrets in events", () => {
     assert.equal(events.find(({ type }) => type === "item_finished").label, "a");
   });
 
+  it("hides a labelled item when its task or its label is broken", async () => {
+    const task = (data, label) =>
+      `- ping: {data: '${data}'}\n  loop: [{name: a, key: '{{ secret }}'}]\n  loop_control: {label: '${label}'}\n  ignore_errors: true\n`;
+    const { events } = await runTasks(
+      task("{{ item.nope }}", "{{ item.name }}") + task("x", "{{ item.nope }}"),
+      options,
+    );
+    assert.deepEqual(
+      events.filter(({ type }) => type === "item_finished").map(({ label }) => label),
+      ["a", "#1"],
+    );
+  });
+
+  it("masks a password wherever it was set", async () => {
+    const { said } = await runTasks(
+      "- debug: {msg: '{{ ansible_password }}'}\n  vars: {ansible_password: hunter2}",
+    );
+    assert.deepEqual(said, ["h1: ********"]);
+  });
+
   it("masks the passwords of the command line and of the inventory from the start", async () => {
     const tasks = "- name: '{{ secret }}'\n  debug: {msg: '{{ secret }} {{ hostvars.h1 }}'}";
     const files = { "host_vars/h1.yml": "ansible_become_password: '{{ kept }}'\nkept: hunter2-other" };

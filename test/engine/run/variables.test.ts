@@ -69,6 +69,35 @@ describe("variables in a run", () => {
     assert.deepEqual((await runTasks(tasks)).said, ['h1: {"all":["a","b"],"deep":{}}']);
   });
 
+  it("has ansible_host in hostvars only where it was set", async () => {
+    const tasks = `- debug: {msg: '{{ ansible_host }} {{default hostvars.h1.ansible_host "unset"}} {{ vars.inventory_hostname }}'}`;
+    assert.deepEqual((await runTasks(tasks)).said, ["h1: h1 unset h1"]);
+  });
+
+  it("lets an inner include's vars override an outer include's item", async () => {
+    const files = {
+      "a.yml": "- include_tasks: b.yml\n  vars: {item: inner}\n- debug: {msg: '{{ item }}'}",
+      "b.yml": "- debug: {msg: '{{ item }}'}",
+    };
+    assert.deepEqual((await runTasks("- include_tasks: a.yml\n  loop: [outer]", { files })).said, [
+      "h1: inner",
+      "h1: outer",
+    ]);
+  });
+
+  it("gives the handlers of a looped role their items", async () => {
+    const files = {
+      "roles/s/tasks/main.yml": "- {ping: , changed_when: true, notify: ['restart {{ svc }}', reload]}",
+      "roles/s/handlers/main.yml":
+        "- {name: 'restart {{ svc }}', debug: {msg: 'restart {{ svc }}'}}\n- {name: reload, debug: {msg: 'reload {{ svc }}'}}",
+    };
+    const { said } = await runTasks(
+      "- include_role: {name: s}\n  vars: {svc: '{{ item }}'}\n  loop: [p, q]",
+      { files },
+    );
+    assert.deepEqual(said, ["h1: restart p", "h1: restart q", "h1: reload q"]);
+  });
+
   it("chooses a vars file by host", async () => {
     const { said } = await runTasks("- debug: {msg: '{{ a }}'}", {
       keywords: "vars_files:\n- ['{{ inventory_hostname }}.yml', other.yml]",
