@@ -4,6 +4,7 @@ import type { Properties, Schema, Shape } from "../schema/schema.ts";
 import type { Scope } from "../scope.ts";
 import type { SearchPath } from "../search-path.ts";
 import type { Host } from "../transport/host.ts";
+import type { ConnectionOptions } from "../transport/transport.ts";
 import type { ValueMap } from "../values.ts";
 import type { Layer } from "../variables/deferred.ts";
 
@@ -22,6 +23,10 @@ export interface TaskContext {
   readonly signal: AbortSignal;
   /** A shell on any inventory host, even one outside the limit, under the task's become settings. */
   hostNamed(name: string): Host;
+  /** Drops the connection that `host` uses, so that its next script logs in again. */
+  disconnect(): Promise<void>;
+  /** Asks the operator. Undefined where there is nobody to ask. */
+  readonly ask: ConnectionOptions["ask"];
   /** The path of one of the project's files, searched for as Ansible does. Throws if there is none. */
   findFile(folder: "files" | "templates" | "vars", name: string): string;
   /** Replaces this text in all further output. */

@@ -4,7 +4,7 @@ import type { Batch } from "./batch.ts";
 import { active, type HostRun } from "./host-run.ts";
 import { announce, conclude } from "./leaf.ts";
 import { failureOf } from "./outcome.ts";
-import { targetFor } from "./task-host.ts";
+import { disconnect } from "./task-host.ts";
 
 /** These concern the whole batch, so the first host's variables decide their condition. */
 const BATCH_WIDE: readonly Meta["command"][] = ["clear_host_errors", "end_batch", "end_play"];
@@ -31,7 +31,7 @@ async function apply(batch: Batch, meta: Meta, host: HostRun): Promise<void> {
       host.state = "leaving_role";
       return;
     case "reset_connection":
-      return run.connections.reset(targetFor(host.name, meta, host.scope(meta), host.scope(meta), run));
+      return disconnect(host.name, meta, host);
     case "flush_handlers":
     case "noop":
   }

@@ -2,7 +2,7 @@ import type { TaskContext } from "../modules/module.ts";
 import type { Task } from "../playbook/model.ts";
 import { findFile } from "../search-path.ts";
 import type { Turn } from "./loop.ts";
-import { taskHost } from "./task-host.ts";
+import { disconnect, taskHost } from "./task-host.ts";
 
 /** What a module gets for one turn of a task. */
 export function taskContext(
@@ -19,6 +19,8 @@ export function taskContext(
     hostName: host.name,
     host: taskHost(delegate ?? host.name, task, turn, signal),
     hostNamed: (name) => taskHost(name, task, turn, signal),
+    disconnect: () => disconnect(delegate ?? host.name, task, host, turn.item),
+    ask: run.options.ask,
     variables: scope,
     inventory: run.inventory,
     checkMode: settings.get("check_mode", scope) ?? run.options.check ?? false,

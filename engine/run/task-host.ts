@@ -4,12 +4,13 @@ import type { Scope } from "../scope.ts";
 import type { Host } from "../transport/host.ts";
 import { BECOME_PASSWORD, targetOf, type Become, type Target } from "../transport/target.ts";
 import { entriesOf, isMap, kindOf, parseBoolean, toText } from "../values.ts";
-import { evaluate } from "../variables/deferred.ts";
+import { evaluate, type Layer } from "../variables/deferred.ts";
+import type { HostRun } from "./host-run.ts";
 import type { Turn } from "./loop.ts";
 import type { Run } from "./run.ts";
 
 /** Variables outrank keywords, which outrank the command line. `hostScope` is the delegate's, if there is one. */
-export function targetFor(
+function targetFor(
   name: string,
   { context: { settings } }: LeafStep,
   scope: Scope,
@@ -70,6 +71,14 @@ function environmentFor(task: Task, scope: Scope): Record<string, string> {
     throw error;
   }
 }
+
+/** Drops the connection that a step has to the host `name`. */
+export const disconnect = (name: string, step: LeafStep, host: HostRun, item?: Layer): Promise<void> => {
+  const { run } = host.play;
+  return run.connections.reset(
+    targetFor(name, step, host.scope(step, item), host.scope(step, item, name), run),
+  );
+};
 
 /** The shell on which a task runs. Nothing is resolved until it is used, since many modules never do. */
 export function taskHost(name: string, task: Task, { host, scope, item }: Turn, signal: AbortSignal): Host {
