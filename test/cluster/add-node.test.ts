@@ -175,6 +175,14 @@ describe("add_node", function () {
     assert.equal(existsSync(lab.kubeconfig), false);
   });
 
+  it("shows no registry password, however verbose", async () => {
+    const registry = { configs: { "registry.test": { auth: { username: "me", password: "open-sesame" } } } };
+    const vars = { containerd_config: { plugins: { "io.containerd.grpc.v1.cri": { registry } } } };
+    for (const flags of [["-vvv"], ["--output", "json"]]) {
+      assert.doesNotMatch(await addNode({ vars }, ["--check", "--diff", ...flags]), /open-sesame/);
+    }
+  });
+
   it("builds the cluster although the first run and its kubeadm were killed mid-init", async () => {
     await control.run(`kill -KILL ${await killRunWhen(control, "/var/lib/etcd/member")}`);
     const ca = await control.run("cat /etc/kubernetes/pki/ca.crt");

@@ -15,3 +15,5 @@
   set_fact:
     kube_cluster: "{{ kube_plan.cluster }}"
     kube_host: '{{expr "kube_plan.nodes[inventory_hostname]"}}'
+  # The plan may hold a registry's password.
+  no_log: true
