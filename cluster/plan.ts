@@ -14,6 +14,8 @@ export type NodeMetadata = {
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
+  /** Removed whoever set them, unless `taints` has them. */
+  readonly liftedTaints?: readonly Taint[];
 };
 
 export type Action = "init" | "join" | "none";

@@ -50,7 +50,10 @@ export function nodePatch(node: KubeNode, wanted: NodeMetadata) {
   const taints = node.spec?.taints ?? [];
   // A label's key has no colon and a taint's id has one, so they can share a list.
   const managed = [...Object.keys(wanted.labels), ...wanted.taints.map(taintId)].sort();
-  const dropped = (annotations[MANAGED]?.split(",") ?? []).filter((id) => !managed.includes(id));
+  const dropped = [
+    ...(annotations[MANAGED]?.split(",") ?? []),
+    ...(wanted.liftedTaints ?? []).map(taintId),
+  ].filter((id) => !managed.includes(id));
 
   const labelChanges = [
     ...Object.entries(wanted.labels).filter(([key, value]) => labels[key] !== value),

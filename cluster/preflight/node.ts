@@ -42,11 +42,13 @@ const RESUMED_INIT_CHECKS = [
 ];
 
 /** kubelet may not give itself a role, so labels are applied through the API once it has joined. */
-export const metadataOf = ({ worker, settings }: Target, release: Release): NodeMetadata => ({
+export const metadataOf = ({ controlPlane, worker, settings }: Target, release: Release): NodeMetadata => ({
   labels: { ...(worker && { "node-role.kubernetes.io/worker": "" }), ...settings.node_labels },
   // The last step of a join writes this, and an interrupted one may have stopped short of it.
   annotations: release.criSocketOnNode ? { "kubeadm.alpha.kubernetes.io/cri-socket": CRI_SOCKET } : {},
   taints: settings.node_taints.flatMap((text) => parseTaint(text) ?? []),
+  // It may have registered as a dedicated control plane.
+  liftedTaints: controlPlane && worker ? [CONTROL_PLANE_TAINT] : [],
 });
 
 function registrationOf(host: Target, { release }: Cluster): Registration {

@@ -284,6 +284,13 @@ describe("add_node", function () {
     assert.ok(!(await hasTaint()));
   });
 
+  it("lets a control plane run workloads once it is also a worker", async () => {
+    const taints = async () => (await get("node", control.name)).spec.taints?.map(({ key }) => key);
+    assert.deepEqual(await taints(), ["node-role.kubernetes.io/control-plane"]);
+    await addNode({ workers: [control, worker, late] }, ["-l", control.name]);
+    assert.equal(await taints(), undefined);
+  });
+
   it("brings the routes back after a reboot, even without the API", async () => {
     const routes = () => late.run("ip route show proto 75");
     const before = await routes();
