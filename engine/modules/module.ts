@@ -25,6 +25,8 @@ export interface TaskContext {
   hostNamed(name: string): Host;
   /** Drops the connection that `host` uses, so that its next script logs in again. */
   disconnect(): Promise<void>;
+  /** Whether `host` is this machine, reached without SSH. */
+  isLocal(): boolean;
   /** Asks the operator. Undefined where there is nobody to ask. */
   readonly ask: ConnectionOptions["ask"];
   /** The path of one of the project's files, searched for as Ansible does. Throws if there is none. */

@@ -2,7 +2,7 @@ import type { TaskContext } from "../modules/module.ts";
 import type { Task } from "../playbook/model.ts";
 import { findFile } from "../search-path.ts";
 import type { Turn } from "./loop.ts";
-import { disconnect, taskHost } from "./task-host.ts";
+import { disconnect, stepTarget, taskHost } from "./task-host.ts";
 
 /** What a module gets for one turn of a task. */
 export function taskContext(
@@ -20,6 +20,7 @@ export function taskContext(
     host: taskHost(delegate ?? host.name, task, turn, signal),
     hostNamed: (name) => taskHost(name, task, turn, signal),
     disconnect: () => disconnect(delegate ?? host.name, task, host, turn.item),
+    isLocal: () => stepTarget(delegate ?? host.name, task, host, turn.item).connection === "local",
     ask: run.options.ask,
     variables: scope,
     inventory: run.inventory,

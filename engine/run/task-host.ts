@@ -72,13 +72,13 @@ function environmentFor(task: Task, scope: Scope): Record<string, string> {
   }
 }
 
+/** How a step reaches the host `name`. */
+export const stepTarget = (name: string, step: LeafStep, host: HostRun, item?: Layer): Target =>
+  targetFor(name, step, host.scope(step, item), host.scope(step, item, name), host.play.run);
+
 /** Drops the connection that a step has to the host `name`. */
-export const disconnect = (name: string, step: LeafStep, host: HostRun, item?: Layer): Promise<void> => {
-  const { run } = host.play;
-  return run.connections.reset(
-    targetFor(name, step, host.scope(step, item), host.scope(step, item, name), run),
-  );
-};
+export const disconnect = (name: string, step: LeafStep, host: HostRun, item?: Layer): Promise<void> =>
+  host.play.run.connections.reset(stepTarget(name, step, host, item));
 
 /** The shell on which a task runs. Nothing is resolved until it is used, since many modules never do. */
 export function taskHost(name: string, task: Task, { host, scope, item }: Turn, signal: AbortSignal): Host {

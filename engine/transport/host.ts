@@ -20,6 +20,11 @@ export interface RunOptions {
   readonly foreign?: boolean;
   /** Stops the script and what it started, and rejects with the signal's reason. */
   readonly signal?: AbortSignal;
+  /**
+   * For a host that may be going down. Without a result in this many seconds, connecting included, the link
+   * counts as lost.
+   */
+  readonly patienceSeconds?: number;
 }
 
 export interface RunResult {
@@ -28,7 +33,7 @@ export interface RunResult {
   readonly stderr: Buffer;
 }
 
-/** A POSIX shell on one host, as one user. It connects on first use, and concurrent calls queue. */
+/** A POSIX shell on one host, as one user. It connects on first use. Concurrent calls may overlap. */
 export interface Host {
   /** One round trip, in a subshell. A non-zero status is a result; a lost link is an UnreachableError. */
   run(script: Script, options?: RunOptions): Promise<RunResult>;

@@ -19,8 +19,11 @@ export interface Transport {
   readonly isLocal: boolean;
   /** How long to wait for the host to answer. */
   readonly timeoutSeconds: number;
-  /** Gives `command` to the login shell, in a session of its own. Connects first if it has to. */
-  start(command: string): Promise<Link>;
+  /**
+   * Gives `command` to the login shell, in a session of its own. Connects first if it has to, except for a
+   * `spare` command, which fails if the open connections have no room for it.
+   */
+  start(command: string, options?: { readonly spare?: boolean }): Promise<Link>;
   /** Drops the connection for good. */
   disconnect(): void;
 }

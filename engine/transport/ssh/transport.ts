@@ -57,13 +57,14 @@ class SshTransport implements Transport {
     setMaxListeners(0, this.#lifetime.signal);
   }
 
-  start(command: string): Promise<Link> {
+  start(command: string, { spare = false } = {}): Promise<Link> {
     return this.#turns.take(async () => {
       this.#sessions = this.#sessions.filter(({ lostBy }) => !lostBy());
       for (const session of this.#sessions) {
         const link = await execute(session, command).catch(() => undefined);
         if (link) return link;
       }
+      if (spare) throw new UnreachableError(`${this.#hostName} has no room for another session`);
       const session = await this.#logIn(this.#lifetime.signal);
       session.client.setMaxListeners(0);
       try {
