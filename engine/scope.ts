@@ -1,3 +1,4 @@
+import type { LocalMachine } from "./local-machine.ts";
 import type { Value, ValueMap } from "./values.ts";
 
 /** The variables that a template or expression can see. */
@@ -11,4 +12,5 @@ export interface Scope {
   names(): Iterable<string>;
   /** The values that a lookup plugin, such as `file` or `env`, gives for these terms. */
   lookup(name: string, terms: readonly Value[], options: ValueMap): readonly Value[];
+  readonly machine: LocalMachine;
 }

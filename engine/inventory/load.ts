@@ -1,5 +1,7 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
 import { KeelsonError } from "../errors.ts";
+import { thisMachine } from "../local-machine.ts";
 import type { Source } from "../variables/deferred.ts";
 import { visibleNames } from "../variables/files.ts";
 import { parseYaml } from "../yaml/parse.ts";
@@ -7,6 +9,7 @@ import { isFile, isFolder, readText } from "../yaml/read.ts";
 import { addHosts } from "./host-range.ts";
 import { addIniInventory } from "./ini.ts";
 import { Inventory } from "./inventory.ts";
+import { addScriptInventory, type InventoryOptions } from "./script.ts";
 import { addYamlInventory } from "./yaml.ts";
 
 const NOT_INVENTORY =
@@ -20,28 +23,58 @@ function isYaml(file: string, text: string): boolean {
   return [".yml", ".yaml", ".json"].includes(extension) || /^(---|\{|[\w.-]+:(\s|$))/.test(firstLine);
 }
 
-function addPath(inventory: Inventory, path: string): void {
+/** A script's first line, or the mark of an ELF or Mach-O file. */
+const PROGRAM_START = /^(#![ \t]*\/|\x7fELF|\xcf\xfa\xed\xfe)/;
+
+/** A file that cannot be opened has no start, and reading it as text then says why. */
+function startOf(file: string): string {
+  const start = Buffer.alloc(16);
+  try {
+    const descriptor = openSync(file, "r");
+    readSync(descriptor, start);
+    closeSync(descriptor);
+  } catch {
+    return "";
+  }
+  return start.toString("latin1");
+}
+
+/** The executable bit alone says little: some file systems set it on every file. */
+function isProgram(file: string): boolean {
+  if (!PROGRAM_START.test(startOf(file))) return false;
+  if (statSync(file).mode & 0o111) return true;
+  if (/\.(ya?ml|ini)$/i.test(file)) return false;
+  throw new KeelsonError(`The inventory ${file} is a program, but is not executable`, {
+    hint: "Run chmod +x on it.",
+  });
+}
+
+function addPath(inventory: Inventory, path: string, options: InventoryOptions): void {
   if (isFolder(path)) {
     for (const name of visibleNames(path))
-      if (!NOT_INVENTORY.test(name)) addPath(inventory, join(path, name));
+      if (!NOT_INVENTORY.test(name)) addPath(inventory, join(path, name), options);
     return;
   }
   const origin: [string, Source][] = [
     ["inventory_file", path],
     ["inventory_dir", dirname(path)],
   ];
+  if (isProgram(path)) return addScriptInventory(inventory, path, origin, options);
   const text = readText(path);
   if (isYaml(path, text)) addYamlInventory(inventory, parseYaml(text, path), origin);
   else addIniInventory(inventory, text, path, origin);
 }
 
-/** Loads what `-i` names: files, folders of them, and lists of hosts such as `a,b`. */
-export function loadInventory(sources: readonly string[]): Inventory {
+/** Loads what `-i` names: files, programs, folders of them, and lists of hosts such as `a,b`. */
+export function loadInventory(
+  sources: readonly string[],
+  options: InventoryOptions = { machine: thisMachine },
+): Inventory {
   const inventory = new Inventory();
   for (const source of sources) {
     const path = resolve(source);
     if (isFile(path) || isFolder(path)) {
-      addPath(inventory, path);
+      addPath(inventory, path, options);
       inventory.addVarsFolder(isFolder(path) ? path : dirname(path));
     } else if (source.includes(",")) {
       for (const name of source.split(","))

@@ -1,5 +1,6 @@
 import { at, KeelsonError } from "../errors.ts";
 import { compileExpression } from "../expression/expression.ts";
+import { loopTerms } from "../lookups/loop.ts";
 import type { Module } from "../modules/module.ts";
 import { memo } from "../memo.ts";
 import type { Schema } from "../schema/schema.ts";
@@ -28,7 +29,7 @@ export function loadLeaf(node: Node, parts: TaskParts, allowed: Schema, outer: C
   const items = withLookup?.[1] ?? keywords.get("loop");
   const label = control.get("label");
   const loop: Loop | undefined = items && {
-    source: defer(items),
+    source: loopTerms(withLookup?.[0], items),
     lookup: withLookup?.[0],
     label: label && defer(label),
     breakWhen: conditionsOf(control.get("break_when")),

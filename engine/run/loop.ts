@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { at, KeelsonError, UndefinedError } from "../errors.ts";
 import { asList } from "../lookups/lists.ts";
+import { loopOptions } from "../lookups/loop.ts";
 import type { Include, Loop, Task } from "../playbook/model.ts";
 import type { Scope } from "../scope.ts";
 import { isList, kindOf, toText, type Value, type ValueMap } from "../values.ts";
@@ -62,9 +63,10 @@ async function guarded(
   }
 }
 
-function itemsOf({ source, lookup, position }: Loop, scope: Scope): readonly Value[] {
+function itemsOf({ source, lookup, position }: Loop, action: string, scope: Scope): readonly Value[] {
   const value = evaluate(source, scope);
-  if (lookup !== undefined) return at(position, () => scope.lookup(lookup, asList(value), {})).map(settle);
+  if (lookup !== undefined)
+    return at(position, () => scope.lookup(lookup, asList(value), loopOptions(lookup, action))).map(settle);
   if (isList(value)) return value;
   throw new KeelsonError(`'loop' needs a list, not ${kindOf(value)}`, { position });
 }
@@ -83,8 +85,12 @@ const loopFacts = (items: readonly Value[], index: number, withAllItems: boolean
 });
 
 /** The variables of each item, which are also added to its result. */
-function itemVariables({ context: { settings } }: Step, loop: Loop, scope: Scope): Record<string, Value>[] {
-  const items = itemsOf(loop, scope);
+function itemVariables(
+  { action, context: { settings } }: Step,
+  loop: Loop,
+  scope: Scope,
+): Record<string, Value>[] {
+  const items = itemsOf(loop, action, scope);
   const name = settings.get("loop_var", scope) ?? "item";
   const indexName = settings.get("index_var", scope);
   const extended = settings.get("extended", scope);

@@ -1,3 +1,4 @@
+import type { LocalMachine } from "../local-machine.ts";
 import type { Library } from "../playbook/catalog.ts";
 import type { TargetDefaults } from "../transport/target.ts";
 import type { ConnectionOptions } from "../transport/transport.ts";
@@ -11,6 +12,8 @@ export interface RunOptions extends Pick<ConnectionOptions, "acceptNewHostKeys" 
   readonly playbooks: readonly string[];
   readonly inventories: readonly string[];
   readonly library: Library;
+  /** What lookups and inventory scripts can reach. The default is all of this machine. */
+  readonly machine?: LocalMachine;
   readonly extraVars?: Layer;
   readonly limit?: string;
   readonly tags?: readonly string[];

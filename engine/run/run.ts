@@ -4,6 +4,7 @@ import { KeelsonError } from "../errors.ts";
 import type { Inventory } from "../inventory/inventory.ts";
 import { loadInventory } from "../inventory/load.ts";
 import { selectHosts } from "../inventory/pattern.ts";
+import { thisMachine } from "../local-machine.ts";
 import { memo } from "../memo.ts";
 import type { LeafStep, Play } from "../playbook/model.ts";
 import { findPlaybook, loadPlaybooks } from "../playbook/playbook.ts";
@@ -33,7 +34,7 @@ export class Run {
   readonly #warnings = new Set<string>();
 
   constructor(options: RunOptions) {
-    const { library, forks = DEFAULT_FORKS, tags = [] } = options;
+    const { library, forks = DEFAULT_FORKS, tags = [], machine = thisMachine } = options;
     this.options = options;
     this.signal = options.signal ?? new AbortController().signal;
     setMaxListeners(0, this.signal);
@@ -44,7 +45,7 @@ export class Run {
     );
     checkNotifications(this.plays);
     this.selects = stepSelector(this.plays, options);
-    this.inventory = loadInventory(options.inventories);
+    this.inventory = loadInventory(options.inventories, { machine, warn: (message) => this.warn(message) });
     this.#readVarsFolders();
     this.#checkLimit();
     const mask = (secret: string) => this.masker.add(secret);
@@ -62,6 +63,7 @@ export class Run {
         ansible_verbosity: () => options.verbosity ?? 0,
       },
       mask,
+      machine,
     );
     for (const password of [options.login?.password, options.become?.password]) if (password) mask(password);
     for (const host of [...this.inventory.hostsOf("all"), "localhost"]) this.variables.maskPasswordsOf(host);

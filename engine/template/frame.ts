@@ -1,3 +1,4 @@
+import type { LocalMachine } from "../local-machine.ts";
 import type { Scope } from "../scope.ts";
 import { isMap, own, type Value, type ValueMap } from "../values.ts";
 
@@ -37,6 +38,10 @@ export class Frame implements Scope {
 
   names(): Iterable<string> {
     return [...(this.#parameters ?? Object.getOwnPropertyNames(this.#fields ?? {})), ...this.outer.names()];
+  }
+
+  get machine(): LocalMachine {
+    return this.outer.machine;
   }
 
   lookup(name: string, terms: readonly Value[], options: ValueMap): readonly Value[] {

@@ -1,3 +1,4 @@
+import type { LocalMachine } from "../local-machine.ts";
 import { runLookup } from "../lookups/lookups.ts";
 import { memo } from "../memo.ts";
 import type { Scope } from "../scope.ts";
@@ -11,12 +12,19 @@ export const PASSWORD_VARIABLES: ReadonlySet<string> = new Set([...LOGIN_PASSWOR
 
 /** Variables seen through layers, the last of which wins. It remembers what it resolves, so it is short-lived. */
 export class LayeredScope implements Scope {
+  readonly machine: LocalMachine;
   readonly #layers: readonly Layer[];
   readonly #searchPath: SearchPath;
   readonly #mask: (secret: string) => void;
   #resolved: Map<Deferred, Value> | undefined;
 
-  constructor(layers: readonly Layer[], searchPath: SearchPath, mask: (secret: string) => void) {
+  constructor(
+    layers: readonly Layer[],
+    searchPath: SearchPath,
+    mask: (secret: string) => void,
+    machine: LocalMachine,
+  ) {
+    this.machine = machine;
     this.#mask = mask;
     this.#layers = layers;
     this.#searchPath = searchPath;
@@ -57,8 +65,13 @@ export class LayeredScope implements Scope {
 
   lookup(name: string, terms: readonly Value[], options: ValueMap): readonly Value[] {
     const withVariables = (layer: Layer) =>
-      new LayeredScope([...this.#layers, layer], this.#searchPath, this.#mask);
-    return runLookup(name, terms, options, { scope: this, searchPath: this.#searchPath, withVariables });
+      new LayeredScope([...this.#layers, layer], this.#searchPath, this.#mask, this.machine);
+    return runLookup(name, terms, options, {
+      scope: this,
+      searchPath: this.#searchPath,
+      withVariables,
+      mask: this.#mask,
+    });
   }
 }
 

@@ -1,5 +1,6 @@
 import { KeelsonError } from "../errors.ts";
 import type { Inventory } from "../inventory/inventory.ts";
+import type { LocalMachine } from "../local-machine.ts";
 import { memo } from "../memo.ts";
 import type { Scope } from "../scope.ts";
 import type { SearchPath } from "../search-path.ts";
@@ -62,6 +63,7 @@ export class VariableStore {
   readonly #inventory: Inventory;
   readonly #extra: Layer;
   readonly #mask: (secret: string) => void;
+  readonly #machine: LocalMachine;
   readonly #magic: Layer;
   readonly #hostvarsLayer = computedLayer({ hostvars: () => this.#currentHostvars() });
   readonly #memories = new Map<string, HostMemory>();
@@ -72,7 +74,9 @@ export class VariableStore {
     extra: Layer,
     constants: Readonly<Record<string, () => Value | undefined>>,
     mask: (secret: string) => void,
+    machine: LocalMachine,
   ) {
+    this.#machine = machine;
     this.#mask = mask;
     this.#inventory = inventory;
     this.#extra = extra;
@@ -83,7 +87,12 @@ export class VariableStore {
   scope(host: string | undefined, searchPath: SearchPath, task: TaskLayers): Scope {
     // As in Ansible, a task always has ansible_host, but hostvars only where it was set.
     const fallback = host === undefined ? [] : [new Map([["ansible_host", host]])];
-    return new LayeredScope([...fallback, ...this.#layers(host, task)], searchPath, this.#mask);
+    return new LayeredScope(
+      [...fallback, ...this.#layers(host, task)],
+      searchPath,
+      this.#mask,
+      this.#machine,
+    );
   }
 
   #layers(host: string | undefined, { defaults, vars, params, magic }: TaskLayers): Layer[] {
@@ -152,6 +161,11 @@ export class VariableStore {
   }
 
   #viewOf(host: string): ValueMap {
-    return new LayeredScope(this.#layers(host, NO_TASK), this.#inventory.playbookFolders, this.#mask).asMap();
+    return new LayeredScope(
+      this.#layers(host, NO_TASK),
+      this.#inventory.playbookFolders,
+      this.#mask,
+      this.#machine,
+    ).asMap();
   }
 }

@@ -139,6 +139,8 @@ function readYamlText(text: string): Value {
   }
 }
 
+export const parseJson = (text: string): Value => JSON.parse(quoteLongIntegers(text)) as Value;
+
 export const FORMATS = [
   jsonWriter("to_json", "A value as JSON on one line.", '{"b": 1, "a": 2}', false),
   jsonWriter(
@@ -161,7 +163,7 @@ export const FORMATS = [
     parameters: [text("text")],
     run(text) {
       try {
-        return JSON.parse(quoteLongIntegers(text)) as Value;
+        return parseJson(text);
       } catch (cause) {
         throw new KeelsonError(`Invalid JSON: ${messageOf(cause)}`, { cause });
       }

@@ -55,6 +55,34 @@ const hashOnce = cached((request) => {
   return encode(algorithm, stretch(algorithm, Buffer.from(password), Buffer.from(salt), rounds));
 });
 
+export const SCHEME_NAMES = ["sha512", "sha256", "sha512_crypt", "sha256_crypt"] as const;
+
+export const schemeNamed = (name: (typeof SCHEME_NAMES)[number]): Algorithm =>
+  name.startsWith("sha512") ? "sha512" : "sha256";
+
+export const randomSalt = (length = 16): string =>
+  Array.from({ length }, () => ALPHABET.charAt(randomInt(64))).join("");
+
+export function hashPassword(
+  password: string,
+  algorithm: Algorithm,
+  salt: string,
+  givenRounds: number | null,
+): string {
+  // Ansible's defaults, so that a salted hash which it stored does not change.
+  const rounds = givenRounds ?? (algorithm === "sha512" ? 656_000 : 535_000);
+  if (!/^[./\da-z]{1,16}$/i.test(salt))
+    throw new KeelsonError("A salt is 1 to 16 letters, digits, dots or slashes");
+  if (rounds < 1000 || rounds > MAX_ROUNDS)
+    throw new KeelsonError(`'rounds' must be from 1000 to ${MAX_ROUNDS}`);
+  if (Buffer.byteLength(password) > MAX_PASSWORD_BYTES) {
+    throw new KeelsonError(`A password can have at most ${MAX_PASSWORD_BYTES} bytes`);
+  }
+  const cost = rounds === USUAL_ROUNDS ? "" : `rounds=${rounds}$`;
+  const digest = hashOnce(JSON.stringify([algorithm, password, salt, rounds]));
+  return `$${SCHEMES[algorithm].id}$${cost}${salt}$${digest}`;
+}
+
 export const PASSWORDS = [
   filter({
     name: "password_hash",
@@ -62,24 +90,11 @@ export const PASSWORDS = [
     example: ["('secret' | password_hash('sha512', 'pepper', rounds=1000))[:22]", "$6$rounds=1000$pepper$"],
     parameters: [
       text("password"),
-      choice("hashtype", ["sha512", "sha256"], "sha512"),
+      choice("hashtype", SCHEME_NAMES, "sha512"),
       optional(text("salt")),
       optional(integer("rounds")),
     ],
-    run(password, algorithm, givenSalt, givenRounds) {
-      const salt = givenSalt ?? Array.from({ length: 16 }, () => ALPHABET.charAt(randomInt(64))).join("");
-      // Ansible's defaults, so that a salted hash which it stored does not change.
-      const rounds = givenRounds ?? (algorithm === "sha512" ? 656_000 : 535_000);
-      if (!/^[./\da-z]{1,16}$/i.test(salt))
-        throw new KeelsonError("A salt is 1 to 16 letters, digits, dots or slashes");
-      if (rounds < 1000 || rounds > MAX_ROUNDS)
-        throw new KeelsonError(`'rounds' must be from 1000 to ${MAX_ROUNDS}`);
-      if (Buffer.byteLength(password) > MAX_PASSWORD_BYTES) {
-        throw new KeelsonError(`A password can have at most ${MAX_PASSWORD_BYTES} bytes`);
-      }
-      const cost = rounds === USUAL_ROUNDS ? "" : `rounds=${rounds}$`;
-      const digest = hashOnce(JSON.stringify([algorithm, password, salt, rounds]));
-      return `$${SCHEMES[algorithm].id}$${cost}${salt}$${digest}`;
-    },
+    run: (password, scheme, salt, rounds) =>
+      hashPassword(password, schemeNamed(scheme), salt ?? randomSalt(), rounds),
   }),
 ];

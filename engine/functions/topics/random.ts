@@ -9,7 +9,7 @@ const SEED = optional(text("seed"));
 const MAX_CHOICES = 2 ** 48 - 1;
 
 /** Gives whole numbers below a bound. A seed's numbers end up in users' files, so they must never change. */
-function generator(seed: string | null): (bound: number) => number {
+export function generator(seed: string | null): (bound: number) => number {
   let draws = 0;
   return (bound) => {
     if (bound < 1 || bound > MAX_CHOICES)

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Scope } from "../../scope.ts";
 import { search } from "../../search-path.ts";
-import { readTemplate } from "../../template/file.ts";
+import { readTemplate, templateVariables } from "../../template/file.ts";
 import { own, type ValueMap } from "../../values.ts";
 import { isFile } from "../../yaml/read.ts";
 import { defineModule } from "../module.ts";
@@ -16,6 +16,7 @@ const withDefaults = (scope: Scope, defaults: ValueMap): Scope => ({
   },
   names: () => [...scope.names(), ...Object.keys(defaults)],
   lookup: (name, terms, options) => scope.lookup(name, terms, options),
+  machine: scope.machine,
 });
 
 export const template = defineModule({
@@ -41,9 +42,7 @@ export const template = defineModule({
     const to = destinationOf(args);
     const file = task.findFile("templates", args.src);
     const scope = withDefaults(task.variables, {
-      ansible_managed: "Ansible managed",
-      template_path: args.src,
-      template_fullpath: file,
+      ...templateVariables(args.src, file),
       template_destpath: args.dest,
     });
     const rendered = readTemplate(file).render(scope);
