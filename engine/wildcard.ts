@@ -1,6 +1,14 @@
 import picomatch from "picomatch";
 
-const SHELL_RULES = { bash: true, dot: true, nobrace: true, noextglob: true, nonegate: true, posix: true };
+const SHELL_RULES = {
+  bash: true,
+  dot: true,
+  nobrace: true,
+  noextglob: true,
+  nonegate: true,
+  posix: true,
+  flags: "s",
+};
 
 /** A test for names against a shell wildcard pattern: `*`, `?` and `[a-z]`. */
 export function wildcardMatcher(pattern: string): (name: string) => boolean {

@@ -39,6 +39,11 @@ trap leave_stage EXIT; trap 'exit 143' HUP INT PIPE TERM
 stage=$(mktemp -d ${prefix}XXXXXX) && cd "$stage"`;
 }
 
+/** A stage for what has no destination yet. /var/tmp comes first, as /tmp is often held in memory. */
+export const enterScratch = (): Script =>
+  sh`scratch=\${TMPDIR:-/var/tmp}; [ -w "$scratch" ] || scratch=/tmp
+${enterStage(sh`"$scratch"`)}`;
+
 /** Gives the files' ACLs, extended attributes and SELinux contexts to their namesakes in `folder`. */
 export const inheritSecurity = (files: readonly Script[], folder: Script): Script =>
   // BusyBox has neither these options nor tools for ACLs.

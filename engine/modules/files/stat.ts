@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { sh } from "../../transport/script.ts";
 import type { ValueMap } from "../../values.ts";
 import { defineModule } from "../module.ts";
-import { formatMode } from "./mode.ts";
-import { CHECKSUM_ALGORITHMS, pathQuery, type Observed } from "./observe-path.ts";
+import { pathQuery, type Observed } from "./observe-path.ts";
 import { ask, NO_QUERY, type Query } from "./query.ts";
+import { CHECKSUM_ALGORITHM_ARG, statFields } from "./stat-fields.ts";
 import type { Status } from "./status.ts";
 
 // These two look at the `$path` that the path's own query leaves.
@@ -22,60 +22,16 @@ const MIME: Query<ValueMap> = {
   },
 };
 
-const TYPE_FLAGS = {
-  isreg: "file",
-  isdir: "directory",
-  islnk: "link",
-  ischr: "character device",
-  isblk: "block device",
-  isfifo: "fifo",
-  issock: "socket",
-};
-
-/** From the highest bit of a mode to the lowest. Ansible has no name for the sticky bit. */
-const MODE_FLAGS = [
-  "isuid",
-  "isgid",
-  "",
-  "rusr",
-  "wusr",
-  "xusr",
-  "rgrp",
-  "wgrp",
-  "xgrp",
-  "roth",
-  "woth",
-  "xoth",
-];
-
-function describe({ access, checksum }: Observed, status: Status): ValueMap {
-  const { mode, uid, gid, size, owner, group, blocks } = status;
-  return {
-    exists: true,
-    ...Object.fromEntries(Object.entries(TYPE_FLAGS).map(([flag, type]) => [flag, status.type === type])),
-    ...Object.fromEntries(
-      MODE_FLAGS.flatMap((flag, at) => (flag ? [[flag, (mode & (0o4000 >> at)) !== 0]] : [])),
-    ),
-    mode: formatMode(mode),
-    uid,
-    gid,
-    ...(owner !== String(uid) && { pw_name: owner }),
-    ...(group !== String(gid) && { gr_name: group }),
-    size,
-    blocks,
-    block_size: status.blockSize,
-    inode: Number(status.inode),
-    dev: status.device,
-    nlink: status.links,
-    atime: status.accessed.seconds,
-    mtime: status.modified.seconds,
-    ctime: status.changed.seconds,
-    readable: access.includes("r"),
-    writeable: access.includes("w"),
-    executable: access.includes("x"),
-    ...(checksum && { checksum }),
-  };
-}
+const describe = (path: string, { access, checksum }: Observed, status: Status): ValueMap => ({
+  exists: true,
+  ...statFields(path, status),
+  blocks: status.blocks,
+  block_size: status.blockSize,
+  readable: access.includes("r"),
+  writeable: access.includes("w"),
+  executable: access.includes("x"),
+  ...(checksum && { checksum }),
+});
 
 export const stat = defineModule({
   name: "stat",
@@ -84,13 +40,7 @@ export const stat = defineModule({
     path: { type: "string", aliases: ["dest", "name"], description: "The path on the host." },
     follow: { type: "boolean", default: false, description: "Describe what a link leads to." },
     get_checksum: { type: "boolean", default: true, description: "Return a file's checksum." },
-    checksum_algorithm: {
-      type: "string",
-      enum: CHECKSUM_ALGORITHMS,
-      default: "sha1",
-      aliases: ["checksum", "checksum_algo"],
-      description: "The kind of checksum.",
-    },
+    checksum_algorithm: CHECKSUM_ALGORITHM_ARG,
     get_mime: {
       type: "boolean",
       default: false,
@@ -120,6 +70,6 @@ export const stat = defineModule({
       lnk_source: realPath || posix.resolve(posix.dirname(observed.path), linkTarget),
     };
     const shown = path.startsWith("~") ? observed.path : path;
-    return { result: { stat: { path: shown, ...describe(observed, status), ...link, ...mime } } };
+    return { result: { stat: { ...describe(shown, observed, status), ...link, ...mime } } };
   },
 });

@@ -1,5 +1,6 @@
 import type { Shape } from "../../schema/schema.ts";
-import { flag, LOCK_ARG, NAME_ARG } from "./manager.ts";
+import { flag } from "../flag.ts";
+import { LOCK_ARG, NAME_ARG } from "./manager.ts";
 
 const names = (description: string) => ({ ...NAME_ARG, default: [], description }) as const;
 

@@ -21,9 +21,6 @@ export const LOCK_ARG = {
   description: "Seconds to wait while another program holds the package manager's lock.",
 } as const;
 
-export const flag = (description: string, ...aliases: readonly string[]) =>
-  ({ type: "boolean", default: false, description, aliases }) as const;
-
 const LOCKED = /Could not get lock|already locked by|Failed to obtain rpm transaction lock/;
 
 /** Runs a package manager, again and again while another holds its lock. */

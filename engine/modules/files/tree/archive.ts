@@ -5,7 +5,7 @@ import { sh, type Script } from "../../../transport/script.ts";
 import { localContents } from "../contents.ts";
 import { groupPaths, setPath } from "../paths.ts";
 import { failWith, steps, type Query } from "../query.ts";
-import { enterStage } from "../staging.ts";
+import { enterScratch } from "../staging.ts";
 import { identityOf } from "../status.ts";
 import { namesakesQuery, treeQuery, type Listing } from "./listing.ts";
 import { entriesListed, type Recipe, type TreeEntry } from "./tree.ts";
@@ -76,13 +76,7 @@ export function trialUnpacking(archive: Archive, dest: string) {
   const unpacked = sh`"$stage/tree"`;
   const listed = treeQuery(unpacked, { withContents: true });
   const entries: Query<TreeEntry[]> = {
-    script: steps([
-      sh`scratch=\${TMPDIR:-/var/tmp}; [ -w "$scratch" ] || scratch=/tmp`,
-      enterStage(sh`"$scratch"`),
-      ...commands,
-      sh`cd "$origin"`,
-      listed.script,
-    ]),
+    script: steps([enterScratch(), ...commands, sh`cd "$origin"`, listed.script]),
     parse(output) {
       const listing = listed.parse(output);
       checkHardLinks(archive, listing);

@@ -21,7 +21,7 @@ export interface Listing {
 }
 
 // Names may hold line breaks, but never `//`, so every name is printed behind this.
-const HERE = ".//";
+export const HERE = ".//";
 
 // find's `{}`, spelt so that an outer find does not take it for its own.
 const FOUND = sh`'{''}'`;
@@ -30,9 +30,13 @@ const DESCRIBE_LINKS = `for link; do
   printf '\\0L%s\\0' "$link"; readlink "$link"; printf '\\0'; [ ! -d "$link" ] || readlink -f "$link"
 done`;
 
+/** Prints the status of everything that find's `roots` and tests select. Read it with `statusesIn`. */
+export const printStatuses = (roots: Script): Script =>
+  sh`find ${roots} -exec stat -c ${`${STATUS_FORMAT}|%n//`} ${FOUND} +`;
+
 /** Each part of the output starts with a NUL and a letter: statuses, checksums or one link. */
 function describe(roots: Script, withContents: boolean): Script {
-  const statuses = sh`printf '\\0S' && find ${roots} -exec stat -c ${`${STATUS_FORMAT}|%n//`} ${FOUND} +`;
+  const statuses = sh`printf '\\0S' && ${printStatuses(roots)}`;
   if (!withContents) return statuses;
   return sh`ok=0; ${statuses} || ok=1
 printf '\\0C'; find ${roots} -type f -exec sha1sum ${FOUND} + || ok=1
@@ -43,11 +47,23 @@ find ${roots} -type l -exec sh -c ${DESCRIBE_LINKS} sh ${FOUND} + && [ $ok = 0 ]
 const DESCRIBE_ARGUMENTS = sh`{ ${describe(sh`"$@" -prune`, true)}; } 2>/dev/null || :`;
 
 const STATUS_LINE = /([^/]*)\|\.\/\/(.*?)\/\/\n/gs;
-const CHECKSUM_LINE = /(\\?)([0-9a-f]{40}) {2}\.\/\/(.*?)\n(?=\\?[0-9a-f]{40} {2}\.\/\/|$)/gs;
+const CHECKSUM_LINE = /(\\?)([0-9a-f]{32,}) {2}\.\/\/(.*?)\n(?=\\?[0-9a-f]{32,} {2}\.\/\/|$)/gs;
 
 /** GNU's checksum tools escape odd names, and mark those lines with a backslash. */
 const unescapeName = (name: string) =>
   name.replace(/\\(.)/g, (_, letter: string) => ({ n: "\n", r: "\r" })[letter] ?? letter);
+
+export const statusesIn = (output: string) =>
+  Array.from(output.matchAll(STATUS_LINE), ([, line = "", name = ""]) => ({
+    name,
+    status: parseStatus(line),
+  }));
+
+export const checksumsIn = (output: string) =>
+  Array.from(
+    output.matchAll(CHECKSUM_LINE),
+    ([, isEscaped, checksum, name = ""]) => [isEscaped ? unescapeName(name) : name, checksum] as const,
+  );
 
 function parseListing(output: Buffer): Listing {
   const parts = decodeLossless(output).split("\0").values();
@@ -57,12 +73,10 @@ function parseListing(output: Buffer): Listing {
   for (const part of parts) {
     const body = part.slice(1);
     if (part.startsWith("S")) {
-      for (const [, status = "", name = ""] of body.matchAll(STATUS_LINE)) {
-        entries.set(name, { status: parseStatus(status) });
-      }
+      for (const { name, status } of statusesIn(body)) entries.set(name, { status });
     } else if (part.startsWith("C")) {
-      for (const [, isEscaped, checksum, name = ""] of body.matchAll(CHECKSUM_LINE)) {
-        const entry = entries.get(isEscaped ? unescapeName(name) : name);
+      for (const [name, checksum] of checksumsIn(body)) {
+        const entry = entries.get(name);
         if (entry) entry.checksum = checksum;
       }
     } else {
@@ -77,9 +91,11 @@ function parseListing(output: Buffer): Listing {
 type Root = string | Script;
 const setRoot = (root: Root) => (typeof root === "string" ? setPath(root) : sh`path=${root}`);
 
+export const REQUIRE_FIND = sh`command -v find >/dev/null || ${failWith(sh`"find is not installed"`)}`;
+
 const within = (root: Root, script: Script): Query<Listing> => ({
   script: sh`(${setRoot(root)}; [ -d "$path" ] || exit 0
-command -v find >/dev/null || ${failWith(sh`"find is not installed"`)}
+${REQUIRE_FIND}
 cd -P "$path" && pwd && { ${script}\n}) || exit`,
   parse: parseListing,
 });
