@@ -5,6 +5,7 @@ import { problemsOf } from "../../engine/playbook/problems.ts";
 import { execute } from "../../engine/run/execute.ts";
 import type { RunOptions } from "../../engine/run/options.ts";
 import { Run } from "../../engine/run/run.ts";
+import { Turns } from "../../engine/transport/waiting.ts";
 import { EXIT } from "../exit-codes.ts";
 import { openDisplay, type Display } from "../output/display.ts";
 import { describeProblem } from "../output/problem.ts";
@@ -34,8 +35,9 @@ async function runOptions(
   display: Display,
 ): Promise<RunOptions> {
   const signal = abortOnSignals(display);
-  const askUser: RunOptions["ask"] = (question, { secret }) =>
-    display.pausing(() => ask(question, secret, signal));
+  const questions = new Turns();
+  const askUser: RunOptions["ask"] = (question, { secret, signal: withdrawn = signal }) =>
+    questions.take(() => display.pausing(() => ask(question, secret, withdrawn)), withdrawn);
   const password = flags.askPass ? await askUser("SSH password: ", { secret: true }) : undefined;
   const becomePassword = flags.askBecomePass
     ? await askUser("BECOME password: ", { secret: true })

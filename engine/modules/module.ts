@@ -7,6 +7,7 @@ import type { Host } from "../transport/host.ts";
 import type { ConnectionOptions } from "../transport/transport.ts";
 import type { ValueMap } from "../values.ts";
 import type { Layer } from "../variables/deferred.ts";
+import type { Execution } from "./commands/execute.ts";
 
 /** Everything that a module may use. */
 export interface TaskContext {
@@ -48,6 +49,8 @@ export interface Change {
   readonly diffs?: readonly Diff[];
   /** The effect cannot be known without applying it, so check mode reports the task as skipped. */
   readonly unpredictable?: boolean;
+  /** The user's program, where running it is all that `apply` does. `async` leaves it to the host. */
+  readonly execution?: Execution;
   /** Never called in check mode. What it returns is added to the result, and may set `failed` or `changed`. */
   apply(): Promise<ValueMap | void>;
 }

@@ -43,6 +43,14 @@ const RETRYING = {
   delay: seconds("Seconds between tries. The default is 5."),
 } as const satisfies Properties;
 
+const BACKGROUND = {
+  async: {
+    ...count("Run as a job on the host, which is stopped after this many seconds."),
+    maximum: 2_000_000,
+  },
+  poll: seconds("The most seconds between looks at the job. The default is 15; with 0, do not wait for it."),
+} as const satisfies Properties;
+
 export const LOOP_SETTINGS = {
   loop_var: text("The item's variable. The default is `item`."),
   index_var: text("A variable for the item's index, from 0."),
@@ -56,6 +64,7 @@ export const TASK_SETTINGS = {
   ...DELEGATION,
   ...NOTIFY,
   ...RETRYING,
+  ...BACKGROUND,
   ...LOOP_SETTINGS,
 };
 
@@ -127,6 +136,7 @@ export const TASK_KEYWORDS = keywords({
   ...GROUPING,
   ...LOOPING,
   ...RETRYING,
+  ...BACKGROUND,
   ...LISTEN,
   ...ARGS,
   register: { type: "string", pattern: "^[A-Za-z_]\\w*$", description: "A variable to keep the result in." },
@@ -173,6 +183,7 @@ export const PLAY_KEYWORDS = keywords(
       type: ["string", "array"],
       description: "Files of variables. Of a nested list, the first found.",
     },
+    vars_prompt: list("Variables to ask the operator for."),
     pre_tasks: list("Tasks before the roles."),
     roles: list("The roles."),
     tasks: list("Tasks after the roles."),

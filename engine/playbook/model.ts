@@ -117,6 +117,13 @@ export interface RoleSteps {
 export type LeafStep = Task | Include | Meta;
 export type Step = LeafStep | Block | RoleSteps;
 
+/** An entry of `vars_prompt`. */
+export interface Prompt {
+  readonly name: string;
+  readonly fields: Source;
+  readonly position: Position;
+}
+
 export interface Play {
   readonly name: Source | undefined;
   readonly hosts: Source;
@@ -125,6 +132,7 @@ export interface Play {
   readonly context: Context;
   readonly settings: Settings<typeof PLAY_SETTINGS>;
   readonly vars: readonly Layer[];
+  readonly prompts: readonly Prompt[];
   /** Each gives one file's variables, or none while its name depends on facts not yet gathered. */
   readonly varsFiles: readonly ((scope: () => Scope, hasFacts: boolean) => Layer | undefined)[];
   readonly gatherFacts: Task;

@@ -10,6 +10,7 @@ import { IMPORT_PLAYBOOK_KEYWORDS, PLAY_KEYWORDS, PLAY_SETTINGS } from "./keywor
 import type { Context, Play, Step, Task } from "./model.ts";
 import { checkNode, collectProblems } from "./problems.ts";
 import { Project } from "./project.ts";
+import { loadPrompts } from "./prompts.ts";
 import { loadRoleEntries } from "./role.ts";
 import { Settings } from "./settings.ts";
 import { StepLoader } from "./steps.ts";
@@ -75,6 +76,7 @@ function loadPlay(node: Node, outer: Context, folder: string, project: Project):
     settings: new Settings(PLAY_SETTINGS).extend(fields),
     // The variables of an import_playbook override the play's own.
     vars: [layerOf(fields.get("vars"), "'vars'"), ...outer.vars],
+    prompts: loadPrompts(fields.get("vars_prompt")),
     varsFiles: oneOrMany(fields.get("vars_files")).map((entry) =>
       loadVarsFile(entry, context.searchPath, project),
     ),

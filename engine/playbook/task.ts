@@ -1,3 +1,4 @@
+import { checkAsync } from "../async/modules.ts";
 import { at, KeelsonError } from "../errors.ts";
 import { compileExpression } from "../expression/expression.ts";
 import { loopTerms } from "../lookups/loop.ts";
@@ -106,6 +107,8 @@ export function loadTask(parts: TaskParts, leaf: ReturnType<typeof loadLeaf>, ca
   const module = catalog.module(action, actionPosition);
   const nodes = [...oneOrMany(keywords.get("args")), argumentsOf(given, action, module)];
   checkArguments(module, nodes, leaf);
+  const limit = leaf.context.settings.source("async");
+  if (typeof limit === "number" && limit > 0) at(actionPosition, () => checkAsync(module));
   const { expressions } = module;
   const writtenExpressions = new Set<string>();
   const args = expressions

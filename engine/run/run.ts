@@ -30,6 +30,8 @@ export class Run {
   readonly recap = new Map<string, Counts>();
   /** The hosts that later plays leave out. */
   readonly lost = new Map<string, "failed" | "unreachable">();
+  /** The modules that tasks with `poll: 0` left running. */
+  readonly background: Promise<void>[] = [];
   readonly #taskIds = new Map<LeafStep, number>();
   readonly #warnings = new Set<string>();
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { DEFAULT_POLL_SECONDS, inBackground } from "../async/modules.ts";
 import { KeelsonError, messageOf } from "../errors.ts";
 import { asList } from "../lookups/lists.ts";
 import { invokeModule } from "../modules/invoke.ts";
@@ -44,6 +45,17 @@ function deadline(outer: AbortSignal, seconds: number): [AbortSignal, () => void
   return [AbortSignal.any([outer, controller.signal]), () => clearTimeout(timer)];
 }
 
+/** Only its own time limit can stop a job, so a timeout shortens that. */
+function timed({ module, context: { settings } }: Task, { scope, host }: Turn) {
+  const timeout = settings.get("timeout", scope) ?? 0;
+  const seconds = settings.get("async", scope);
+  if (!seconds) return { module, timeout };
+  const poll = settings.get("poll", scope) ?? DEFAULT_POLL_SECONDS;
+  const limit = poll > 0 && timeout > 0 ? Math.min(seconds, Math.ceil(timeout)) : seconds;
+  const keep = (work: Promise<void>) => host.play.run.background.push(work);
+  return { module: inBackground(module, { limit, poll, keep }), timeout: poll > 0 ? 0 : timeout };
+}
+
 async function invoke(task: Task, args: ValueMap, turn: Turn): Promise<Outcome> {
   const { settings } = task.context;
   const { scope, host, sharers } = turn;
@@ -53,10 +65,11 @@ async function invoke(task: Task, args: ValueMap, turn: Turn): Promise<Outcome> 
     throw new KeelsonError("delegate_to is empty", { hint: "To not delegate, give it `omit`." });
   const keepers =
     delegate && settings.get("delegate_facts", scope) ? [delegate] : sharers.map(({ name }) => name);
-  const [signal, stopClock] = deadline(run.signal, settings.get("timeout", scope) ?? 0);
+  const { module, timeout } = timed(task, turn);
+  const [signal, stopClock] = deadline(run.signal, timeout);
   try {
     const { result, diffs, ...learnt } = await invokeModule(
-      task.module,
+      module,
       args,
       taskContext(task, turn, delegate, signal),
     );

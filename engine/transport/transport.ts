@@ -31,7 +31,7 @@ export interface Transport {
 export interface ConnectionOptions {
   readonly acceptNewHostKeys?: boolean;
   /** Absent without a terminal. */
-  readonly ask?: (question: string, options: { secret: boolean }) => Promise<string>;
+  readonly ask?: (question: string, options: { secret: boolean; signal?: AbortSignal }) => Promise<string>;
   readonly warn?: (message: string) => void;
   readonly mask?: (secret: string) => void;
   /** The longest wait for each step of connecting. */

@@ -42,6 +42,9 @@ function writeJson(
 const escapeNonAscii = (json: string): string =>
   json.replace(/[\x7f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
+/** What the `to_json` filter gives by default. */
+export const toJson = (value: Value): string => escapeNonAscii(writeJson(value, null, false, null));
+
 const jsonWriter = (name: string, summary: string, result: string, nice: boolean) =>
   filter({
     name,

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Host, RunOptions } from "../../transport/host.ts";
+import type { Host, RunOptions, RunResult } from "../../transport/host.ts";
 import { sh, type Script } from "../../transport/script.ts";
 import type { ValueMap } from "../../values.ts";
+import type { Change } from "../module.ts";
 import { outputText } from "../remote.ts";
 import { hostPath } from "../files/paths.ts";
 
@@ -24,7 +25,19 @@ export interface Execution {
   readonly stripEnds: boolean;
 }
 
-function startFailure(step: string, { program, chdir }: Execution): ValueMap {
+/** All that it takes to report on an execution, even in another process. */
+export interface CommandTraits extends Pick<Execution, "program" | "chdir" | "stripEnds"> {
+  readonly notStarted: string;
+}
+
+export const commandTraits = ({ program, chdir, stripEnds }: Execution): CommandTraits => ({
+  program,
+  chdir,
+  stripEnds,
+  notStarted: NOT_STARTED,
+});
+
+function startFailure(step: string, { program, chdir }: CommandTraits): ValueMap {
   // The codes are those of errno, which Ansible reports.
   if (step === "missing") {
     return { rc: 2, msg: `Could not run '${program}': there is no such program`, ...outputFields("", "") };
@@ -49,24 +62,29 @@ export const outputFields = (stdout: string, stderr: string): ValueMap => ({
 
 const isoTime = (milliseconds: number) => `${new Date(milliseconds).toISOString().slice(0, -1)}000`;
 
+export const timestamp = (milliseconds: number): string => isoTime(milliseconds).replace("T", " ");
+
 function timingFields(start: number, end: number): ValueMap {
   const hours = Math.floor((end - start) / 3_600_000);
   return {
-    start: isoTime(start).replace("T", " "),
-    end: isoTime(end).replace("T", " "),
+    start: timestamp(start),
+    end: timestamp(end),
     delta: `${hours}${isoTime(end - start).slice(13)}`,
   };
 }
 
-/** Runs a user's program, and reports on it as Ansible does. */
-export async function execute(host: Host, execution: Execution): Promise<ValueMap> {
-  const { script, stdin, stripEnds } = execution;
-  const start = Date.now();
-  const outcome = await host.run(script, { stdin, foreign: true });
+/** Reports on a user's program as Ansible does. */
+export function commandResult(
+  traits: CommandTraits,
+  outcome: RunResult,
+  start: number,
+  end: number,
+): ValueMap {
+  const { stripEnds, notStarted } = traits;
   const textOf = (output: Buffer) => (stripEnds ? outputText(output) : output.toString());
   const [stdout, stderr] = [textOf(outcome.stdout), textOf(outcome.stderr)];
-  if (stdout.startsWith(NOT_STARTED)) {
-    const failure = startFailure(stdout.slice(NOT_STARTED.length), execution);
+  if (stdout.startsWith(notStarted)) {
+    const failure = startFailure(stdout.slice(notStarted.length), traits);
     return { changed: false, failed: true, ...outputFields("", stderr), ...failure };
   }
   return {
@@ -74,6 +92,16 @@ export async function execute(host: Host, execution: Execution): Promise<ValueMa
     failed: outcome.status !== 0,
     msg: outcome.status === 0 ? "" : "non-zero return code",
     ...outputFields(stdout, stderr),
-    ...timingFields(start, Date.now()),
+    ...timingFields(start, end),
   };
 }
+
+/** The change that consists of running a user's program. */
+export const executing = (host: Host, execution: Execution): Change => ({
+  execution,
+  async apply() {
+    const start = Date.now();
+    const outcome = await host.run(execution.script, { stdin: execution.stdin, foreign: true });
+    return commandResult(commandTraits(execution), outcome, start, Date.now());
+  },
+});

@@ -2,7 +2,7 @@ import type { Shape } from "../../schema/schema.ts";
 import { sh, type Script } from "../../transport/script.ts";
 import type { Value } from "../../values.ts";
 import type { Plan, TaskContext } from "../module.ts";
-import { enter, execute, outputFields } from "./execute.ts";
+import { enter, executing, outputFields } from "./execute.ts";
 import { GUARD_ARGS, isGuarded, reasonToSkip } from "./guards.ts";
 
 /** The arguments that `command` and `shell` share. */
@@ -40,14 +40,13 @@ export async function planCommand(
     result: { ...notRun, msg: "Would have run, but for check mode", ...outputFields("", "") },
     change: {
       unpredictable: !isGuarded(args),
-      apply: () =>
-        execute(host, {
-          script: sh`${enter(chdir)}\n${script}`,
-          program,
-          chdir,
-          stdin: stdin && stdin_add_newline ? `${stdin}\n` : stdin,
-          stripEnds: strip_empty_ends,
-        }),
+      ...executing(host, {
+        script: sh`${enter(chdir)}\n${script}`,
+        program,
+        chdir,
+        stdin: stdin && stdin_add_newline ? `${stdin}\n` : stdin,
+        stripEnds: strip_empty_ends,
+      }),
     },
   };
 }

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { KeelsonError, messageOf } from "../../errors.ts";
 import { Script, sh } from "../../transport/script.ts";
 import { defineModule } from "../module.ts";
-import { enter, execute, giveUp } from "./execute.ts";
+import { enter, executing, giveUp } from "./execute.ts";
 import { GUARD_ARGS, isGuarded, reasonToSkip } from "./guards.ts";
 import { splitWords, wordsOf } from "./words.ts";
 
@@ -50,14 +50,13 @@ export const script = defineModule({
     return {
       change: {
         unpredictable: !isGuarded(guards),
-        apply: () =>
-          execute(host, {
-            script: sh`${enter(guards.chdir)}${run}`,
-            program: first.word,
-            chdir: guards.chdir,
-            stdin: contents,
-            stripEnds: false,
-          }),
+        ...executing(host, {
+          script: sh`${enter(guards.chdir)}${run}`,
+          program: first.word,
+          chdir: guards.chdir,
+          stdin: contents,
+          stripEnds: false,
+        }),
       },
     };
   },

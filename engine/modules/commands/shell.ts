@@ -1,5 +1,5 @@
 import { defineModule } from "../module.ts";
-import { execute } from "./execute.ts";
+import { executing } from "./execute.ts";
 import { launchShell } from "./launch.ts";
 import { COMMAND_ARGS, planCommand } from "./plan.ts";
 
@@ -27,8 +27,7 @@ export const raw = defineModule({
   plan: ({ cmd, executable }, { host }) => ({
     change: {
       unpredictable: true,
-      apply: () =>
-        execute(host, { script: launchShell(executable, cmd), program: executable, stripEnds: false }),
+      ...executing(host, { script: launchShell(executable, cmd), program: executable, stripEnds: false }),
     },
   }),
 });

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { KeelsonError } from "../../errors.ts";
-import { compileTemplate } from "../../template/template.ts";
+import { toJson } from "../../functions/topics/formats.ts";
 import { sh } from "../../transport/script.ts";
 import { toText, type Value } from "../../values.ts";
 import { defineModule, type Plan } from "../module.ts";
@@ -25,14 +25,7 @@ import { remoteTree } from "./tree/remote-tree.ts";
 import type { TreeEntry } from "./tree/tree.ts";
 
 /** to_json lays a list or a map out as Ansible does, so that a file which Ansible wrote does not change. */
-function textOf(content: Value): string {
-  if (typeof content !== "object") return toText(content);
-  return compileTemplate("{{to_json content}}").render({
-    get: () => content,
-    names: () => [],
-    lookup: () => [],
-  });
-}
+const textOf = (content: Value): string => (typeof content === "object" ? toJson(content) : toText(content));
 
 /** A directory goes inside `dest` under its own name, unless a trailing slash asks for its contents. */
 const rootFor = (src: string, dest: string) =>
