@@ -68,9 +68,9 @@ const MAX_ATTEMPTS = 50;
 /** Edits that lost a race try again one at a time, or N of them would take N² attempts. */
 const retries = new Map<string, Turns>();
 
-async function retry(task: FileTask, request: EditRequest): Promise<ValueMap> {
+async function retry(planAgain: () => Promise<Plan>): Promise<ValueMap> {
   for (let attempts = 1; ; attempts++) {
-    const { result, change } = attempt(task, request, await observePath(task.host, editProbe(request.path)));
+    const { result, change } = await planAgain();
     try {
       return { ...result, ...(await change?.apply()), changed: change !== undefined };
     } catch (error) {
@@ -79,16 +79,21 @@ async function retry(task: FileTask, request: EditRequest): Promise<ValueMap> {
   }
 }
 
-/** The deciding half of `planEdit`, for a module that observes other things in the same round trip. */
-export function decideEdit(task: FileTask, request: EditRequest, observed: Observed): Plan {
-  const { result, change } = attempt(task, request, observed);
+/** A plan whose change is planned again if it throws ConcurrentChange. `key` names what the edits compete for. */
+export function withRetries(key: string, { result, change }: Plan, planAgain: () => Promise<Plan>): Plan {
   if (!change) return { result };
   const apply = () =>
     change.apply().catch((error: unknown) => {
       if (!(error instanceof ConcurrentChange)) throw error;
-      return memo(retries, observed.path, () => new Turns()).take(() => retry(task, request));
+      return memo(retries, key, () => new Turns()).take(() => retry(planAgain));
     });
   return { result, change: { ...change, apply } };
+}
+
+/** The deciding half of `planEdit`, for a module that observes other things in the same round trip. */
+export function decideEdit(task: FileTask, request: EditRequest, observed: Observed): Plan {
+  const planAgain = async () => attempt(task, request, await observePath(task.host, editProbe(request.path)));
+  return withRetries(observed.path, attempt(task, request, observed), planAgain);
 }
 
 /** Plans "edit this file's text with this function". Bytes that are not UTF-8 and others' edits survive. */
