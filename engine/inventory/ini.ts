@@ -8,21 +8,27 @@ import type { Inventory } from "./inventory.ts";
 
 const HEADER = /^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:[#;].*)?$/;
 const QUOTED = /"((?:\\.|[^"\\])*)"|'([^']*)'/g;
+const NUMBER = /^([-+]?(0|[1-9]\d{0,14}|\d+\.\d+)|0x[\da-f]{1,12}|0o[0-7]{1,16})$/i;
 const PYTHON_WORDS = new Map<string, Value>([
   ["True", true],
   ["False", false],
   ["None", null],
 ]);
 
-/** Ansible reads a value as a Python literal where it can, so `yes`, `true` and `0644` stay text. */
+/** Ansible reads a value as a Python literal where it can, so `yes` and `0644` stay text, and `80,443` is a list. */
 function literal(text: string): Value | undefined {
-  if (/^[-+]?(0|[1-9]\d{0,14}|\d+\.\d+)$/.test(text)) return Number(text);
+  if (NUMBER.test(text)) return Number(text);
   const [, double, single] = /^(?:"([^"]*)"|'([^']*)')$/.exec(text) ?? [];
   const word = double ?? single ?? PYTHON_WORDS.get(text);
   if (word !== undefined) return word;
-  if (!/^[[{][\s\d.,:[\]{}-]*$/.test(text.replace(QUOTED, "0").replace(/True|False/g, "0"))) return undefined;
+  const skeleton = text.replace(QUOTED, "0");
+  const atoms = skeleton.match(/[^\s,:[\]{}]+/g) ?? [];
+  if (!atoms.every((atom) => NUMBER.test(atom) || PYTHON_WORDS.has(atom))) return undefined;
+  const isBracketed = /^[[{]/.test(text);
+  if (!isBracketed && !/^[^:]+,[^:]*$/.test(skeleton)) return undefined;
+  const yaml = text.replace(/"(?:\\.|[^"\\])*"|'[^']*'|None/g, (part) => (part === "None" ? "null" : part));
   try {
-    return parseYaml(text, "").value;
+    return parseYaml(isBracketed ? yaml : `[${yaml}]`, "").value;
   } catch {
     return undefined;
   }

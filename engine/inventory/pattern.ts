@@ -25,7 +25,7 @@ function termsOf(pattern: string): string[] {
 function matching(inventory: Inventory, term: string): readonly string[] | undefined {
   if (inventory.hasGroup(term)) return inventory.hostsOf(term);
   if (inventory.knows(term)) return [term];
-  const [, base, index, from, to] = /^([^~].*)\[(?:(-?\d+)|(\d*):(-?\d*))\]$/.exec(term) ?? [];
+  const [, base, index, from, to] = /^([^~].*)\[(?:(-?\d+)|(\d*)[:-](-?\d*))\]$/.exec(term) ?? [];
   if (base !== undefined) {
     const hosts = matching(inventory, base);
     // Unlike a Python slice, the end is included.

@@ -23,14 +23,18 @@ const DIRECTIVES = ["include_tasks", "import_tasks", "include_role", "import_rol
 const ACTION_KEYS = ["action", "local_action"];
 const KEYWORDS = Object.keys(TASK_KEYWORDS.properties ?? {});
 
-/** `action: copy dest=x` and `action: {module: copy, dest: x}`. */
-function unwrapAction(node: Node): [string, Node] {
+/** `action: copy dest=x` and `action: {module: copy, dest: x}`: the name, what follows it, and more arguments. */
+function unwrapAction(node: Node): [string, Node, Fields?] {
   const named = node.fields?.get("module") ?? node;
-  const [, action = "", rest = ""] = /^\s*(\S*)\s*(.*)$/s.exec(textOf(named, "The action")) ?? [];
-  return [
-    action,
-    node.fields ? mapNode(without(node.fields, "module"), node.position) : { ...node, value: rest },
-  ];
+  const [, action = "", rest = ""] =
+    /^\s*((?:\{\{.*?\}\}|\S)*)\s*(.*)$/s.exec(textOf(named, "The action")) ?? [];
+  const words = { ...named, value: rest };
+  if (!node.fields) return [action, words];
+  const args = new Map([
+    ...without(node.fields, "module", "args"),
+    ...fieldsOf(node.fields.get("args"), "'args'"),
+  ]);
+  return rest === "" ? [action, mapNode(args, node.position)] : [action, words, args];
 }
 
 export function splitTask(node: Node, catalog: Catalog): TaskParts {
@@ -67,7 +71,11 @@ export function splitTask(node: Node, catalog: Catalog): TaskParts {
   }
   const [key, field] = first;
   if (key === "local_action") keywords.set("delegate_to", nodeOf("localhost", field.position));
-  const [action, given] = ACTION_KEYS.includes(key) ? unwrapAction(field) : first;
+  const [action, given, more] = ACTION_KEYS.includes(key) ? unwrapAction(field) : first;
+  if (more) {
+    const args = new Map([...fieldsOf(keywords.get("args"), "'args'"), ...more]);
+    keywords.set("args", mapNode(args, field.position));
+  }
   return {
     action: shortName(action),
     actionPosition: field.keyPosition ?? node.position,

@@ -1,15 +1,15 @@
 import { dirname, join } from "node:path";
-import { KeelsonError } from "../errors.ts";
+import { KeelsonError, UndefinedError } from "../errors.ts";
 import type { SearchPath } from "../search-path.ts";
-import { defer, isTemplateNode, layerOf } from "../variables/deferred.ts";
-import { fieldsOf, oneOrMany, textOf, type Fields, type Node } from "../yaml/node.ts";
+import { defer, Deferred, evaluate, isTemplateNode, layerOf } from "../variables/deferred.ts";
+import { fieldsOf, nodeOf, oneOrMany, textOf, type Fields, type Node } from "../yaml/node.ts";
 import type { Catalog } from "./catalog.ts";
 import { conditionsOf } from "./conditions.ts";
 import { TASK_SETTINGS } from "./keywords.ts";
 import type { Context } from "./model.ts";
 import { Settings } from "./settings.ts";
 
-export const EMPTY_CONTEXT: Context = {
+export const EMPTY_CONTEXT: Omit<Context, "scopeAtLoad"> = {
   settings: new Settings(TASK_SETTINGS),
   when: [],
   tags: [],
@@ -20,6 +20,7 @@ export const EMPTY_CONTEXT: Context = {
   vars: [],
   params: [],
   role: undefined,
+  parentRoles: [],
   searchPath: [],
   ancestry: [],
   inHandler: false,
@@ -27,16 +28,30 @@ export const EMPTY_CONTEXT: Context = {
 };
 
 /** The text of a node that is needed while loading, before there are any variables. */
-export function staticText(node: Node, subject: string, hint?: string): string {
+export function staticText(node: Node, subject: string): string {
   if (!isTemplateNode(node)) return textOf(node, subject);
-  throw new KeelsonError(`${subject} cannot be a template`, { position: node.position, hint });
+  throw new KeelsonError(`${subject} cannot be a template`, { position: node.position });
 }
 
-const tagsOf = (node: Node | undefined): string[] =>
+/** A node that is needed while loading, with its templates rendered from the variables known by then. */
+export function renderAtLoad(node: Node, context: Context, advice = ""): Node {
+  const source = defer(node);
+  if (!(source instanceof Deferred)) return node;
+  try {
+    return nodeOf(evaluate(source, context.scopeAtLoad(context)), node.position);
+  } catch (error) {
+    if (!(error instanceof UndefinedError)) throw error;
+    const hint =
+      error.hint ?? `This is needed before the run, when no host has variables yet. ${advice}`.trim();
+    throw new UndefinedError(error.message, { position: error.position, hint });
+  }
+}
+
+const tagsOf = (node: Node): string[] =>
   oneOrMany(node).flatMap((tag) =>
     tag.items
       ? tagsOf(tag)
-      : staticText(tag, "A tag")
+      : textOf(tag, "A tag")
           .split(",")
           .map((name) => name.trim()),
   );
@@ -54,17 +69,18 @@ const append = <Item>(outer: readonly Item[], inner: readonly Item[]) =>
 export function enter(outer: Context, keywords: Fields, catalog: Catalog): Context {
   const vars = keywords.get("vars");
   const defaults = keywords.get("module_defaults");
+  const tags = keywords.get("tags");
+  const scoped = { ...outer, vars: append(outer.vars, vars ? [layerOf(vars, "'vars'")] : []) };
   return {
-    ...outer,
+    ...scoped,
     settings: outer.settings.extend(keywords),
     when: append(outer.when, conditionsOf(keywords.get("when"))),
-    tags: append(outer.tags, tagsOf(keywords.get("tags"))),
+    tags: append(outer.tags, tags ? tagsOf(renderAtLoad(tags, scoped)) : []),
     topics: append(
       outer.topics,
       oneOrMany(keywords.get("listen")).map((topic) => staticText(topic, "A topic")),
     ),
     environment: append(outer.environment, oneOrMany(keywords.get("environment")).map(defer)),
-    vars: append(outer.vars, vars ? [layerOf(vars, "'vars'")] : []),
     moduleDefaults: defaults
       ? new Map([...outer.moduleDefaults, ...moduleDefaultsOf(defaults, catalog)])
       : outer.moduleDefaults,

@@ -7,13 +7,13 @@ import type { Value } from "../values.ts";
 import { defer, Deferred, evaluate, layerOf } from "../variables/deferred.ts";
 import { fieldsOf, mapNode, type Node } from "../yaml/node.ts";
 import { argumentsOf, type TaskParts } from "./action.ts";
-import { enter, INCLUDE, taskSearchPath, without } from "./context.ts";
+import { enter, INCLUDE, renderAtLoad, taskSearchPath, without } from "./context.ts";
 import { APPLY_KEYWORDS } from "./keywords.ts";
 import type { Loader } from "./loader.ts";
 import type { Context, Expansion, Include, Step } from "./model.ts";
-import { checkNode } from "./problems.ts";
+import { checkNode, problemsOf } from "./problems.ts";
 import { locateRole } from "./role-folder.ts";
-import { loadRole } from "./role.ts";
+import { distinctionOf, loadRole } from "./role.ts";
 import type { loadLeaf } from "./task.ts";
 
 const TASKS_ARGS = {
@@ -51,7 +51,7 @@ function argumentNode({ action, given, keywords }: TaskParts): Node {
 }
 
 /** Loads what an import or include names, once its arguments are known. */
-function loadTarget(action: string, args: Value, context: Context, loader: Loader) {
+function loadTarget({ action, keywords }: TaskParts, args: Value, context: Context, loader: Loader) {
   if (!isRole(action)) return loader.taskFile(validate(TASKS_ARGS, args, action, "argument").file, context);
   const options = validate(ROLE_ARGS, args, action, "argument");
   const steps = loadRole(
@@ -66,7 +66,7 @@ function loadTarget(action: string, args: Value, context: Context, loader: Loade
       allowsDuplicates: options.allow_duplicates,
       isPublic: options.public ?? action === "import_role",
       validates: options.rolespec_validate,
-      distinction: args,
+      distinction: [args, ...distinctionOf(keywords)],
     },
     context,
     loader,
@@ -79,15 +79,8 @@ export function loadImport(parts: TaskParts, context: Context, loader: Loader): 
   const { action } = parts;
   const node = argumentNode(parts);
   checkNode(isRole(action) ? ROLE_ARGS : TASKS_ARGS, node, action, "argument");
-  const args = defer(node);
-  if (args instanceof Deferred) {
-    const hint = `Use ${action.replace("import", "include")}, which is loaded when variables are known.`;
-    throw new KeelsonError(`The arguments of ${action} cannot be templates`, {
-      position: node.position,
-      hint,
-    });
-  }
-  return at(node.position, () => loadTarget(action, args, context, loader).steps);
+  const args = renderAtLoad(node, context, `Use ${action.replace("import", "include")}.`).value;
+  return at(node.position, () => loadTarget(parts, args, context, loader).steps);
 }
 
 /** Whether an include can be checked now. One whose file is missing may never run, and one may include itself. */
@@ -96,6 +89,20 @@ function isLoadable(action: string, args: Value, context: Context, loader: Loade
     ? locateRole(validate(ROLE_ARGS, args, action).name, context, loader)
     : search(taskSearchPath(context), "tasks", validate(TASKS_ARGS, args, action).file);
   return source !== undefined && !context.ancestry.includes(source);
+}
+
+/** Roles keep tasks for other systems behind conditions, so what those lack must not stop the run. */
+function tolerating(load: () => Expansion, { project }: Loader): Expansion | undefined {
+  try {
+    return load();
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    for (const { message, position, hint } of problemsOf(error)) {
+      const place = position ? `${position.file}:${position.line}: ` : "";
+      project.surroundings.warn(`A host that reaches this will fail: ${place}${message}`, hint);
+    }
+    return undefined;
+  }
 }
 
 /** An include's keywords apply to itself. Only its variables, and what is under `apply`, reach its steps. */
@@ -121,11 +128,12 @@ export function loadInclude(
   const expand = (args: Value) =>
     memo(expansions, JSON.stringify(args), () => {
       const inner = loader.fork();
-      const { path, steps } = at(node.position, () => loadTarget(action, args, context, inner));
+      const { path, steps } = at(node.position, () => loadTarget(parts, args, context, inner));
       return { source: path, steps, exports: inner.exports };
     });
   const args = defer(node);
-  const preloaded =
-    !(args instanceof Deferred) && isLoadable(action, args, context, loader) ? expand(args) : undefined;
+  let preloaded: Expansion | undefined;
+  if (!(args instanceof Deferred) && isLoadable(action, args, context, loader))
+    preloaded = leaf.context.when.length > 0 ? tolerating(() => expand(args), loader) : expand(args);
   return { ...leaf, kind: "include", params, preloaded, expand: (scope) => expand(evaluate(args, scope)) };
 }

@@ -39,7 +39,7 @@ const DELEGATION = {
 const NOTIFY = { notify: names("Handlers or topics to notify on a change.") } as const;
 
 const RETRYING = {
-  retries: count("How many times to try again. The default is 3 with `until`."),
+  retries: { type: "integer", description: "How many times to try again. The default is 3 with `until`." },
   delay: seconds("Seconds between tries. The default is 5."),
 } as const satisfies Properties;
 
@@ -86,7 +86,7 @@ export const PLAY_SETTINGS = {
     description: "Run the play in batches of this size: a number, a percentage, or a list of them.",
   },
   strategy: {
-    enum: ["linear", "free", "ansible.builtin.linear", "ansible.builtin.free"],
+    enum: ["linear", "free", "host_pinned"].flatMap((name) => [name, `ansible.builtin.${name}`]),
     description: "Whether hosts wait for each other after each task.",
   },
   window: {
@@ -99,6 +99,8 @@ const SHARED = {
   name: text("What to call it in the output."),
   vars: { type: ["object", "array"], description: "Variables for it and all that is inside it." },
   tags: { type: "array", description: "Labels for --tags and --skip-tags." },
+  collections: list("Where short names come from. Every module already answers to its short name."),
+  debugger: { enum: ["never"], description: "There is no debugger." },
 } as const satisfies Properties;
 
 const SCOPING = {
@@ -111,6 +113,9 @@ const SCOPING = {
 const WHEN = { when: conditions("Run only if all these conditions hold.") } as const;
 const GROUPING = { ...SCOPING, ...DELEGATION, ...NOTIFY, ...WHEN };
 const LISTEN = { listen: names("For a handler: topics that notify it.") } as const;
+const REGISTER = {
+  register: { type: "string", pattern: "^[A-Za-z_]\\w*$", description: "A variable to keep the result in." },
+} as const;
 const ARGS = { args: map("More arguments for the action.") } as const;
 
 const keywords = (properties: Properties, required: readonly string[] = []): Schema => ({
@@ -139,25 +144,27 @@ export const TASK_KEYWORDS = keywords({
   ...BACKGROUND,
   ...LISTEN,
   ...ARGS,
-  register: { type: "string", pattern: "^[A-Za-z_]\\w*$", description: "A variable to keep the result in." },
+  ...REGISTER,
   changed_when: conditions("Decides whether the task counts as changed."),
   failed_when: conditions("Decides whether the task failed."),
   until: conditions("Try again until these hold."),
 });
 
-const { ignore_errors, no_log, run_once } = INHERITED_SETTINGS;
+const { ignore_errors, no_log, run_once, timeout } = INHERITED_SETTINGS;
 export const INCLUDE_KEYWORDS = keywords({
   ...SHARED,
   ...WHEN,
   ...LOOPING,
   ...LISTEN,
   ...ARGS,
+  ...REGISTER,
   ignore_errors,
   no_log,
   run_once,
+  timeout,
 });
 export const IMPORT_KEYWORDS = keywords({ ...GROUPING, ...LISTEN, ...ARGS });
-export const META_KEYWORDS = keywords({ ...SHARED, ...WHEN, ...LISTEN });
+export const META_KEYWORDS = keywords({ ...SCOPING, ...DELEGATION, ...WHEN, ...LISTEN });
 export const APPLY_KEYWORDS = keywords(GROUPING);
 
 export const BLOCK_KEYWORDS = keywords(
@@ -179,6 +186,7 @@ export const PLAY_KEYWORDS = keywords(
     ...PLAY_SETTINGS,
     hosts: names("A pattern for the hosts to run on."),
     gather_subset: list("Which facts to gather."),
+    gather_timeout: seconds("How long gathering facts may take."),
     vars_files: {
       type: ["string", "array"],
       description: "Files of variables. Of a nested list, the first found.",

@@ -30,12 +30,16 @@ export interface Context {
   readonly vars: readonly Layer[];
   readonly params: readonly Layer[];
   readonly role: RoleUse | undefined;
+  /** The roles that include it or depend on it, nearest first. */
+  readonly parentRoles: readonly RoleUse[];
   readonly searchPath: SearchPath;
   /** The task files and roles being loaded around it, outermost first. */
   readonly ancestry: readonly string[];
   readonly inHandler: boolean;
   /** What a handler listens to. */
   readonly topics: readonly string[];
+  /** What a step in `context` can know while it is loaded: no host's variables, but the play's. */
+  readonly scopeAtLoad: (context: Context) => Scope;
 }
 
 export interface Loop {
@@ -59,6 +63,8 @@ interface Leaf {
 export interface Task extends Leaf {
   readonly kind: "task";
   readonly module: Module;
+  /** The task that it stands for, if a template names its module. */
+  readonly choose?: (scope: Scope) => Task;
   /** Maps of arguments, of which the last wins. */
   readonly args: readonly Source[];
   /** The expressions among its arguments that were written out, and so may be evaluated. */
@@ -75,6 +81,7 @@ export interface Exports {
   readonly handlers: LeafStep[];
   readonly defaults: Layer[];
   readonly vars: Layer[];
+  readonly roles: { readonly name: string; readonly isDependency: boolean }[];
 }
 
 export interface Expansion {
@@ -87,6 +94,7 @@ export interface Expansion {
 export interface Include extends Leaf {
   readonly kind: "include";
   readonly loop?: Loop;
+  readonly register?: string;
   /** Its `vars`, as they stand among the `params` of its steps. */
   readonly params: Layer;
   /** What it stands for, if that was known before the run. */

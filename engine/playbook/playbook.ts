@@ -2,14 +2,15 @@ import { dirname, join, resolve } from "node:path";
 import { at, didYouMean, KeelsonError } from "../errors.ts";
 import { defer, layerOf, type Source } from "../variables/deferred.ts";
 import { findYaml, visibleNames } from "../variables/files.ts";
-import { fieldsOf, mapNode, oneOrMany, type Node } from "../yaml/node.ts";
+import { fieldsOf, mapNode, oneOrMany, textOf, type Node } from "../yaml/node.ts";
 import { isFile } from "../yaml/read.ts";
 import { shortName, type Library } from "./catalog.ts";
-import { descend, EMPTY_CONTEXT, enter, staticText, without } from "./context.ts";
+import { descend, EMPTY_CONTEXT, enter, renderAtLoad, without } from "./context.ts";
 import { IMPORT_PLAYBOOK_KEYWORDS, PLAY_KEYWORDS, PLAY_SETTINGS } from "./keywords.ts";
 import type { Context, Play, Step, Task } from "./model.ts";
+import { playScope, type PlayLayers } from "./play-scope.ts";
 import { checkNode, collectProblems } from "./problems.ts";
-import { Project } from "./project.ts";
+import { Project, type Surroundings } from "./project.ts";
 import { loadPrompts } from "./prompts.ts";
 import { loadRoleEntries } from "./role.ts";
 import { Settings } from "./settings.ts";
@@ -32,23 +33,48 @@ function gatheringTask(node: Node, context: Context, { catalog }: Project): Task
   const module = catalog.module("setup", node.position);
   const subset = node.fields?.get("gather_subset");
   const args = subset ? [defer(mapNode(new Map([["gather_subset", subset]]), subset.position))] : [];
+  const timeout = node.fields?.get("gather_timeout");
+  const settings = timeout ? context.settings.extend(new Map([["timeout", timeout]])) : context.settings;
   return {
     kind: "task",
     name: "Gathering Facts",
     title: "Gathering Facts",
     action: module.name,
     position: node.position,
-    context: { ...context, tags: [...context.tags, "always"] },
+    context: { ...context, settings, tags: [...context.tags, "always"] },
     module,
     args: [context.moduleDefaults.get(module) ?? {}, ...args],
   };
 }
 
+const NO_PLAY = { vars: [], varsFiles: [], roleDefaults: [], roleVars: [] };
+
+function scopeAtLoad(play: Omit<PlayLayers, "magic">, folder: string, { surroundings }: Project) {
+  const layers = { ...play, magic: [new Map([["playbook_dir", folder]])] };
+  return (context: Context) =>
+    playScope(
+      layers,
+      context,
+      () => false,
+      (around) => surroundings.scope(context.searchPath, around),
+    );
+}
+
 function loadPlay(node: Node, outer: Context, folder: string, project: Project): Play {
   checkNode(PLAY_KEYWORDS, node, "A play", "keyword");
   const fields = fieldsOf(node, "A play");
-  const context = { ...enter(outer, without(fields, "vars"), project.catalog), vars: [], ancestry: [] };
   const loader = new StepLoader(project, folder);
+  // The variables of an import_playbook override the play's own.
+  const vars = [layerOf(fields.get("vars"), "'vars'"), ...outer.vars];
+  const varsFiles = oneOrMany(fields.get("vars_files")).map((entry) =>
+    loadVarsFile(entry, outer.searchPath, project),
+  );
+  const layers = { vars, varsFiles, roleDefaults: loader.exports.defaults, roleVars: loader.exports.vars };
+  const context = enter(
+    { ...outer, vars: [], ancestry: [], scopeAtLoad: scopeAtLoad(layers, folder, project) },
+    without(fields, "vars"),
+    project.catalog,
+  );
   const section = (key: string) => () => loader.steps(fields.get(key), context);
   const [roles = [], before = [], tasks = [], after = []] = collectProblems(
     [
@@ -74,21 +100,18 @@ function loadPlay(node: Node, outer: Context, folder: string, project: Project):
     folder,
     context,
     settings: new Settings(PLAY_SETTINGS).extend(fields),
-    // The variables of an import_playbook override the play's own.
-    vars: [layerOf(fields.get("vars"), "'vars'"), ...outer.vars],
+    vars,
     prompts: loadPrompts(fields.get("vars_prompt")),
-    varsFiles: oneOrMany(fields.get("vars_files")).map((entry) =>
-      loadVarsFile(entry, context.searchPath, project),
-    ),
+    varsFiles,
     gatherFacts: gatheringTask(node, context, project),
     sections: [before, [...roles, ...tasks], after],
     exports: loader.exports,
   };
 }
 
-function loadPlays(path: string, outer: Context, project: Project): Play[] {
+function loadPlays(path: string, outer: Omit<Context, "scopeAtLoad">, project: Project): Play[] {
   const folder = dirname(path);
-  const context = descend(outer, path, [folder]);
+  const context = descend({ ...outer, scopeAtLoad: scopeAtLoad(NO_PLAY, folder, project) }, path, [folder]);
   const root = project.read(path);
   if (!root.items?.length) {
     const hint = "It should start like this: '- hosts: all'.";
@@ -100,18 +123,19 @@ function loadPlays(path: string, outer: Context, project: Project): Play[] {
     if (!imported) return [loadPlay(node, context, folder, project)];
     checkNode(IMPORT_PLAYBOOK_KEYWORDS, node, "import_playbook", "keyword");
     return at(imported.position, () => {
-      const file = findPlaybook(
-        staticText(imported, "An imported playbook's name"),
-        folder,
-        project.catalog.library,
-      );
-      return loadPlays(file, enter(context, fields, project.catalog), project);
+      const inner = enter(context, fields, project.catalog);
+      const name = textOf(renderAtLoad(imported, inner), "An imported playbook's name");
+      return loadPlays(findPlaybook(name, folder, project.catalog.library), inner, project);
     });
   });
 }
 
 /** Loads and checks playbooks with all that they import. Throws every problem at once. */
-export function loadPlaybooks(paths: readonly string[], library: Library): Play[] {
-  const project = new Project(library);
+export function loadPlaybooks(
+  paths: readonly string[],
+  library: Library,
+  surroundings: Surroundings,
+): Play[] {
+  const project = new Project(library, surroundings);
   return collectProblems(paths, (path) => loadPlays(path, EMPTY_CONTEXT, project));
 }

@@ -1,13 +1,13 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { at, KeelsonError } from "../errors.ts";
 import type { Schema } from "../schema/schema.ts";
 import { parseBoolean, type Value } from "../values.ts";
 import { layerOf, type Layer } from "../variables/deferred.ts";
 import { findYaml } from "../variables/files.ts";
-import { fieldsOf, itemsOf, mapNode, type Node } from "../yaml/node.ts";
+import { fieldsOf, itemsOf, mapNode, textOf, type Fields, type Node } from "../yaml/node.ts";
 import { isFolder } from "../yaml/read.ts";
 import { validationTask } from "./argument-spec.ts";
-import { descend, enter, staticText, without } from "./context.ts";
+import { descend, enter, renderAtLoad, without } from "./context.ts";
 import { ROLE_KEYWORDS } from "./keywords.ts";
 import type { Loader } from "./loader.ts";
 import type { Context, Step } from "./model.ts";
@@ -27,7 +27,13 @@ export interface RoleRequest {
   /** What sets this use apart from others of the same role. */
   readonly distinction: Value;
   readonly params?: Layer;
+  /** The `vars` of its entry in a list of roles, which its context ends with. */
+  readonly entryVars?: Layer;
 }
+
+/** The keywords that make a use of a role a different one, as its parameters do. */
+export const distinctionOf = (keywords: Fields): Value[] =>
+  ["vars", "when", "tags"].map((key) => keywords.get(key)?.value ?? null);
 
 const META_KEYS: Schema = {
   type: "object",
@@ -35,6 +41,7 @@ const META_KEYS: Schema = {
     dependencies: { type: "array" },
     allow_duplicates: { type: "boolean" },
     argument_specs: { type: "object" },
+    collections: { type: "array" },
     galaxy_info: {},
   },
   additionalProperties: false,
@@ -71,22 +78,40 @@ function openRole(path: string, { name, entryPoints = {} }: RoleRequest, { proje
 export function loadRole(request: RoleRequest, outer: Context, loader: Loader): Step[] {
   const path = findRole(request.name, outer, loader);
   const role = openRole(path, request, loader);
-  const use = { name: basename(path), path, identity: JSON.stringify([path, request.distinction]) };
-  const magic = new Map([
+  const use = { name: request.name, path, identity: JSON.stringify([path, request.distinction]) };
+  const parentRoles = outer.role ? [outer.role, ...outer.parentRoles] : [];
+  const magic = new Map<string, Value>([
     ["role_name", use.name],
     ["ansible_role_name", use.name],
     ["role_path", path],
   ]);
+  if (outer.role) {
+    magic.set(
+      "ansible_parent_role_names",
+      parentRoles.map((parent) => parent.name),
+    );
+    magic.set(
+      "ansible_parent_role_paths",
+      parentRoles.map((parent) => parent.path),
+    );
+  }
   const inside: Context = {
     ...descend(outer, path, [path]),
     role: use,
+    parentRoles,
     roleDefaults: [...outer.roleDefaults, role.defaults],
     roleVars: [...outer.roleVars, role.vars],
     params: [...outer.params, request.params ?? new Map(), magic],
   };
 
   const inner = loader.fork();
-  const dependencies = loadRoleEntries(role.dependencies, inside, inner);
+  // For its dependencies, the entry's variables are weaker than any role's own.
+  const demoted = request.entryVars && {
+    vars: outer.vars.slice(0, -1),
+    roleVars: [...outer.roleVars, request.entryVars, role.vars],
+  };
+  const dependencies = loadRoleEntries(role.dependencies, { ...inside, ...demoted }, inner);
+  const required = inner.exports.roles.splice(0).map(({ name }) => ({ name, isDependency: true }));
   const context: Context = {
     ...inside,
     roleDefaults: [...inner.exports.defaults, ...inside.roleDefaults],
@@ -98,6 +123,7 @@ export function loadRole(request: RoleRequest, outer: Context, loader: Loader): 
   const tasks = inner.steps(role.tasks, context);
 
   loader.exports.handlers.push(...inner.exports.handlers);
+  loader.exports.roles.push(...required, { name: use.name, isDependency: false }, ...inner.exports.roles);
   if (request.isPublic) {
     loader.exports.defaults.push(...inner.exports.defaults);
     loader.exports.vars.push(...inner.exports.vars);
@@ -116,16 +142,19 @@ function loadRoleEntry(entry: Node, outer: Context, loader: Loader): Step[] {
   const params = without(fields, ...keywordNames);
   const keywords = without(fields, ...params.keys());
   checkNode(ROLE_KEYWORDS, mapNode(keywords, entry.position), "A role", "keyword");
+  const context = enter(outer, keywords, loader.project.catalog);
   const request: RoleRequest = {
-    name: staticText(named, "A role's name", "Use include_role."),
+    name: textOf(renderAtLoad(named, context, "Use include_role."), "A role's name"),
     isPublic: true,
     validates: true,
-    distinction: [...without(fields, "role", "name")]
-      .map(([key, { value }]) => JSON.stringify([key, value]))
-      .sort(),
+    distinction: [
+      Array.from(params, ([key, { value }]) => JSON.stringify([key, value])).sort(),
+      ...distinctionOf(keywords),
+    ],
+    entryVars: keywords.has("vars") ? context.vars.at(-1) : undefined,
     params: layerOf(mapNode(params, entry.position), "A role's parameters"),
   };
-  return loadRole(request, enter(outer, keywords, loader.project.catalog), loader);
+  return loadRole(request, context, loader);
 }
 
 /** The steps for a play's `roles` or a role's `dependencies`. */

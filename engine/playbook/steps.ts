@@ -31,7 +31,7 @@ function metaCommand({ given }: TaskParts): Meta["command"] {
 export class StepLoader implements Loader {
   readonly project: Project;
   readonly playbookFolder: string;
-  readonly exports: Exports = { handlers: [], defaults: [], vars: [] };
+  readonly exports: Exports = { handlers: [], defaults: [], vars: [], roles: [] };
 
   constructor(project: Project, playbookFolder: string) {
     this.project = project;

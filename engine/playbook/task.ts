@@ -2,12 +2,14 @@ import { checkAsync } from "../async/modules.ts";
 import { at, KeelsonError } from "../errors.ts";
 import { compileExpression } from "../expression/expression.ts";
 import { loopTerms } from "../lookups/loop.ts";
-import type { Module } from "../modules/module.ts";
+import { defineModule, type Module } from "../modules/module.ts";
 import { memo } from "../memo.ts";
 import type { Schema } from "../schema/schema.ts";
+import type { Scope } from "../scope.ts";
+import { isTemplate } from "../template/template.ts";
 import { toText } from "../values.ts";
-import { defer, isTemplateNode } from "../variables/deferred.ts";
-import { fieldsOf, listNode, mapNode, oneOrMany, textOf, type Node } from "../yaml/node.ts";
+import { defer, evaluate, isTemplateNode } from "../variables/deferred.ts";
+import { fieldsOf, listNode, mapNode, nodeOf, oneOrMany, textOf, type Node } from "../yaml/node.ts";
 import { argumentsOf, type TaskParts } from "./action.ts";
 import type { Catalog } from "./catalog.ts";
 import { conditionsOf, isWholeMustache } from "./conditions.ts";
@@ -25,9 +27,10 @@ export function loadLeaf(node: Node, parts: TaskParts, allowed: Schema, outer: C
   if (withLookup && !allowed.properties?.["loop"]) {
     throw new KeelsonError(`${action} cannot loop`, { position: withLookup[1].keyPosition });
   }
+  const given = (key: string) => (keywords.get(key)?.value === null ? undefined : keywords.get(key));
   const control = fieldsOf(keywords.get("loop_control"), "'loop_control'");
   const context = enter(outer, new Map([...keywords, ...control]), catalog);
-  const items = withLookup?.[1] ?? keywords.get("loop");
+  const items = withLookup?.[1] ?? given("loop");
   const label = control.get("label");
   const loop: Loop | undefined = items && {
     source: loopTerms(withLookup?.[0], items),
@@ -36,9 +39,11 @@ export function loadLeaf(node: Node, parts: TaskParts, allowed: Schema, outer: C
     breakWhen: conditionsOf(control.get("break_when")),
     position: items.position,
   };
-  const name = keywords.get("name")?.value === null ? undefined : keywords.get("name");
+  const name = given("name");
   const title = name ? toText(name.value) : action;
-  return { name: name && defer(name), title, action, position: node.position, context, loop };
+  const variable = given("register");
+  const register = variable && staticText(variable, "'register'");
+  return { name: name && defer(name), title, action, position: node.position, context, loop, register };
 }
 
 const STRAYING_KEYWORDS = [
@@ -102,8 +107,29 @@ function markExpressions(args: Node, keys: readonly string[], written: Set<strin
   return mapNode(new Map(fields), args.position);
 }
 
+/** `action: "{{ ansible_pkg_mgr }} name=curl"`: its arguments can be read only once its module is known. */
+function loadChoice(parts: TaskParts, leaf: ReturnType<typeof loadLeaf>, catalog: Catalog): Task {
+  const name = defer(nodeOf(parts.action, parts.actionPosition));
+  const tasks = new Map<string, Task>();
+  const choose = (scope: Scope) => {
+    const module = catalog.module(toText(evaluate(name, scope)), parts.actionPosition);
+    return memo(tasks, module.name, () => loadTask({ ...parts, action: module.name }, leaf, catalog));
+  };
+  return { ...leaf, kind: "task", module: UNCHOSEN, args: [], choose };
+}
+
+const UNCHOSEN = defineModule({
+  name: "action",
+  summary: "Stands for the module that a template will name.",
+  args: {},
+  plan() {
+    throw new Error("The task's module was not chosen");
+  },
+});
+
 export function loadTask(parts: TaskParts, leaf: ReturnType<typeof loadLeaf>, catalog: Catalog): Task {
   const { action, actionPosition, given, keywords } = parts;
+  if (isTemplate(action)) return loadChoice(parts, leaf, catalog);
   const module = catalog.module(action, actionPosition);
   const nodes = [...oneOrMany(keywords.get("args")), argumentsOf(given, action, module)];
   checkArguments(module, nodes, leaf);
@@ -116,14 +142,12 @@ export function loadTask(parts: TaskParts, leaf: ReturnType<typeof loadLeaf>, ca
     : nodes;
   const conditions = (keyword: string) =>
     keywords.has(keyword) ? conditionsOf(keywords.get(keyword)) : undefined;
-  const register = keywords.get("register");
   return {
     ...leaf,
     kind: "task",
     module,
     args: [leaf.context.moduleDefaults.get(module) ?? {}, ...args.map(defer)],
     writtenExpressions,
-    register: register && staticText(register, "'register'"),
     until: conditions("until"),
     changedWhen: conditions("changed_when"),
     failedWhen: conditions("failed_when"),

@@ -1,5 +1,6 @@
 import PQueue from "p-queue";
 import { memo } from "../memo.ts";
+import { shortName } from "../playbook/catalog.ts";
 import type { LeafStep } from "../playbook/model.ts";
 import { active, type HostRun } from "./host-run.ts";
 import type { PlayRun } from "./play-run.ts";
@@ -11,6 +12,8 @@ export class Batch {
   /** How many hosts may be in the play at once, if that is limited. */
   readonly window: number | undefined;
   readonly inLockstep: boolean;
+  /** A host keeps its fork until it has finished the play. */
+  readonly pinsHosts: boolean;
   /** Why no more hosts may start, and the run ends with this batch. */
   haltReason: string | undefined;
   readonly #size: number;
@@ -27,7 +30,9 @@ export class Batch {
     this.play = play;
     this.hosts = play.batch;
     this.window = window;
-    this.inLockstep = window === undefined && !settings.get("strategy", play.scope)?.endsWith("free");
+    const strategy = shortName(settings.get("strategy", play.scope) ?? "linear");
+    this.inLockstep = window === undefined && strategy === "linear";
+    this.pinsHosts = strategy === "host_pinned";
     this.#size = size;
     // A window is for rollouts, where going on after a failure would spread it.
     this.#maxFailPercentage =

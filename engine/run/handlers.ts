@@ -1,11 +1,16 @@
 import { at, didYouMean, KeelsonError } from "../errors.ts";
+import { memo } from "../memo.ts";
 import { allLeavesOf, type LeafStep, type Play } from "../playbook/model.ts";
 import { collectProblems } from "../playbook/problems.ts";
 import { isList, toText } from "../values.ts";
 import { Deferred } from "../variables/deferred.ts";
 
+/** Of handlers with one name, as when a role is used twice: the first in the list that was loaded last. */
+const prevailing = (namesakes: readonly LeafStep[]) =>
+  namesakes.find(({ context }) => context.ancestry === namesakes.at(-1)?.context.ancestry);
+
 /**
- * The handlers that a notification reaches: the last one of that name, and those that listen to it.
+ * The handlers that a notification reaches: one of that name, and those that listen to it.
  * `nameOf` gives a handler's name with its templates rendered.
  */
 export function handlersFor(
@@ -18,14 +23,12 @@ export function handlersFor(
     const name = nameOf(handler);
     return handler.context.role ? [name, `${handler.context.role.name} : ${name}`] : [name];
   };
-  const named = handlers.findLast((handler) => namesOf(handler).includes(notification));
-  // A role that is used twice defines its handlers twice.
-  const listeners = new Map(
-    handlers
-      .filter(({ context }) => context.topics.includes(notification))
-      .map((handler) => [namesOf(handler).at(-1) ?? handler.position, handler]),
-  );
-  if (named ?? listeners.size > 0) return [...(named ? [named] : []), ...listeners.values()];
+  const listeners = new Map<unknown, LeafStep[]>();
+  for (const handler of handlers.filter(({ context }) => context.topics.includes(notification)))
+    memo(listeners, namesOf(handler).at(-1) ?? handler.position, () => []).push(handler);
+  const named = handlers.filter((handler) => namesOf(handler).includes(notification));
+  const reached = [named, ...listeners.values()].flatMap((namesakes) => prevailing(namesakes) ?? []);
+  if (reached.length > 0) return reached;
   const known = handlers.flatMap((handler) => [...namesOf(handler), ...handler.context.topics]);
   throw new KeelsonError(`No handler is called '${notification}' or listens to it`, {
     hint: didYouMean(notification, known),

@@ -117,10 +117,9 @@ export async function runLeaf(
     const task = announce(step, runners);
     const runHost = async (host: HostRun) => {
       const started = performance.now();
-      const sharers = !once ? [host] : step.kind === "task" ? batch.hosts : hosts;
+      const sharers = once ? batch.hosts : [host];
       const outcome = notify(host, await runTurns(step, task, host, sharers, perform));
-      const variables =
-        step.kind === "task" && step.register ? { [step.register]: outcome.result } : undefined;
+      const variables = step.register ? { [step.register]: outcome.result } : undefined;
       for (const { name } of sharers) run.variables.remember(name, { variables });
       conclude(task, host, outcome, Math.round(performance.now() - started));
     };

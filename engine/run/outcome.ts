@@ -14,9 +14,9 @@ export interface Outcome extends Pick<Report, "result" | "delegate" | "diffs" | 
   readonly looped?: boolean;
 }
 
-export function statusOf({ unreachable, failed, skipped, changed }: ValueMap): Status {
+export function statusOf({ unreachable, failed, failed_when_result, skipped, changed }: ValueMap): Status {
   if (unreachable) return "unreachable";
-  if (failed) return "failed";
+  if (failed && failed_when_result !== false) return "failed";
   if (skipped) return "skipped";
   return changed ? "changed" : "ok";
 }

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { at, KeelsonError } from "../errors.ts";
 import type { Context, Exports, LeafStep, Play } from "../playbook/model.ts";
+import { playScope } from "../playbook/play-scope.ts";
 import type { Scope } from "../scope.ts";
 import { isList, toText } from "../values.ts";
 import { Deferred, evaluate, type Layer, type Source } from "../variables/deferred.ts";
@@ -56,9 +57,9 @@ export class PlayRun {
     const remaining = (hosts: readonly string[] | undefined) =>
       hosts?.filter((host) => !run.lost.has(host) && !this.departed.has(host));
     const batch = () => remaining(this.batch.map(({ name }) => name));
-    const roleNames = () => [
-      ...new Set(play.sections.flat().flatMap((step) => (step.kind === "role" ? [step.use.name] : []))),
-    ];
+    const roles = () => [...this.#adopted].flatMap((exports) => exports.roles);
+    const namesOf = (uses: Exports["roles"]) => [...new Set(uses.map(({ name }) => name))];
+    const roleNames = () => namesOf(roles().filter(({ isDependency }) => !isDependency));
     this.#magic = computedLayer({
       playbook_dir: () => play.folder,
       ansible_play_name: () => this.name,
@@ -67,7 +68,9 @@ export class PlayRun {
       ansible_play_batch: batch,
       play_hosts: batch,
       role_names: roleNames,
-      ansible_role_names: roleNames,
+      ansible_play_role_names: roleNames,
+      ansible_dependent_role_names: () => namesOf(roles().filter(({ isDependency }) => isDependency)),
+      ansible_role_names: () => namesOf(roles()),
     });
     this.scope = this.scopeOf(undefined, play.context);
     const hosts = evaluate(play.hosts, this.scope);
@@ -94,18 +97,18 @@ export class PlayRun {
   /** `item` holds the variables of the task's own loop. */
   scopeOf(host: string | undefined, context: Context, item?: Layer): Scope {
     const { variables } = this.run;
-    const playVars = [...this.play.vars];
-    const build = () =>
-      variables.scope(host, context.searchPath, {
-        defaults: [this.#roleDefaults, ...context.roleDefaults],
-        vars: [...playVars, this.#roleVars, ...context.roleVars, ...context.vars],
-        params: context.params,
-        magic: item ? [this.#magic, item] : [this.#magic],
-      });
-    for (const read of this.play.varsFiles) {
-      const layer = read(build, host !== undefined && variables.hasFacts(host));
-      if (layer) playVars.push(layer);
-    }
-    return build();
+    const layers = {
+      vars: this.play.vars,
+      varsFiles: this.play.varsFiles,
+      roleDefaults: [this.#roleDefaults],
+      roleVars: [this.#roleVars],
+      magic: [this.#magic, new Map([["ansible_search_path", context.searchPath]]), ...(item ? [item] : [])],
+    };
+    return playScope(
+      layers,
+      context,
+      () => host !== undefined && variables.hasFacts(host),
+      (around) => variables.scope(host, context.searchPath, around),
+    );
   }
 }

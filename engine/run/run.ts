@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
+import manifest from "../../package.json" with { type: "json" };
 import { KeelsonError } from "../errors.ts";
 import type { Inventory } from "../inventory/inventory.ts";
 import { loadInventory } from "../inventory/load.ts";
@@ -15,6 +16,9 @@ import { checkNotifications } from "./handlers.ts";
 import { Masker } from "./masker.ts";
 import { DEFAULT_FORKS, type RunOptions } from "./options.ts";
 import { stepSelector } from "./selection.ts";
+
+/** The release whose behaviour the conformance cases record. Roles test it to learn what the language can do. */
+const ANSIBLE_VERSION = { full: "2.20.3", string: "2.20.3", major: 2, minor: 20, revision: 3 };
 
 /** What all the plays of one run share. Constructing it loads and checks everything, and touches no host. */
 export class Run {
@@ -41,15 +45,7 @@ export class Run {
     this.signal = options.signal ?? new AbortController().signal;
     setMaxListeners(0, this.signal);
     this.forks = new PQueue({ concurrency: forks });
-    this.plays = loadPlaybooks(
-      options.playbooks.map((name) => findPlaybook(name, process.cwd(), library)),
-      library,
-    );
-    checkNotifications(this.plays);
-    this.selects = stepSelector(this.plays, options);
     this.inventory = loadInventory(options.inventories, { machine, warn: (message) => this.warn(message) });
-    this.#readVarsFolders();
-    this.#checkLimit();
     const mask = (secret: string) => this.masker.add(secret);
     this.variables = new VariableStore(
       this.inventory,
@@ -62,11 +58,23 @@ export class Run {
         ansible_limit: () => options.limit,
         ansible_run_tags: () => (tags.length > 0 ? tags : ["all"]),
         ansible_skip_tags: () => options.skipTags ?? [],
+        ansible_version: () => ANSIBLE_VERSION,
+        keelson_version: () => manifest.version,
         ansible_verbosity: () => options.verbosity ?? 0,
       },
       mask,
       machine,
     );
+    const warn = (message: string, hint?: string) => this.warn(message, hint);
+    this.plays = loadPlaybooks(
+      options.playbooks.map((name) => findPlaybook(name, process.cwd(), library)),
+      library,
+      { scope: (searchPath, layers) => this.variables.scope(undefined, searchPath, layers), warn },
+    );
+    checkNotifications(this.plays);
+    this.selects = stepSelector(this.plays, options, warn);
+    this.#readVarsFolders();
+    this.#checkLimit();
     for (const password of [options.login?.password, options.become?.password]) if (password) mask(password);
     for (const host of [...this.inventory.hostsOf("all"), "localhost"]) this.variables.maskPasswordsOf(host);
     this.connections = new Connections({

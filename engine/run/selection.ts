@@ -35,20 +35,30 @@ function stepsBefore(pattern: string, plays: readonly Play[]): LeafStep[] {
 
 const SPECIAL_TAGS = ["all", "always", "never", "tagged", "untagged"];
 
-/** A misspelt `--skip-tags reboot` would reboot. A tag that is like none is left alone: scripts pass such. */
-function checkTags(given: readonly string[], plays: readonly Play[]): void {
+type Complain = (message: string, hint: string) => void;
+
+/** Complains of the tags that look misspelt. One that is like none is left alone: scripts pass such. */
+function checkTags(given: readonly string[], plays: readonly Play[], complain: Complain): void {
   const steps = given.length > 0 ? plays.map(allLeavesOf) : [];
   if (steps.includes(undefined)) return;
   const known = new Set([...SPECIAL_TAGS, ...steps.flat().flatMap((step) => step?.context.tags ?? [])]);
   for (const tag of given) {
     const hint = known.has(tag) ? undefined : didYouMean(tag, known);
-    if (hint) throw new KeelsonError(`No task has the tag '${tag}'`, { hint });
+    if (hint) complain(`No task has the tag '${tag}'`, hint);
   }
 }
 
 /** Whether --tags, --skip-tags and --start-at-task leave a step in the run. */
-export function stepSelector(plays: readonly Play[], { tags = [], skipTags = [], startAtTask }: RunOptions) {
-  checkTags([...tags, ...skipTags], plays);
+export function stepSelector(
+  plays: readonly Play[],
+  { tags = [], skipTags = [], startAtTask }: RunOptions,
+  warn: Complain,
+) {
+  checkTags(tags, plays, warn);
+  // A misspelt `--skip-tags reboot` would reboot.
+  checkTags(skipTags, plays, (message, hint) => {
+    throw new KeelsonError(message, { hint });
+  });
   const dropped = new Set(startAtTask === undefined ? [] : stepsBefore(startAtTask, plays));
   const only = tags.length > 0 ? tags : ["all"];
   return (step: LeafStep): boolean => !dropped.has(step) && matchesTags(step.context.tags, only, skipTags);

@@ -38,9 +38,9 @@ interface Inclusion {
 
 async function runInclude(batch: Batch, include: Include, hosts: readonly HostRun[]): Promise<void> {
   const inclusions = new Map<HostRun, Inclusion[]>();
-  await runLeaf(batch, include, hosts, ({ sharers, scope, item }) => {
+  await runLeaf(batch, include, hosts, ({ host, scope, item }) => {
     const expansion = include.expand(scope);
-    for (const host of sharers) memo(inclusions, host, () => []).push({ expansion, item });
+    memo(inclusions, host, () => []).push({ expansion, item });
     return Promise.resolve({ result: { changed: false, failed: false, include: expansion.source } });
   });
   // Round by round, hosts that include the same thing go through it together.
@@ -62,7 +62,8 @@ async function runInclude(batch: Batch, include: Include, hosts: readonly HostRu
 }
 
 async function runLeafStep(batch: Batch, step: LeafStep, hosts: readonly HostRun[]): Promise<void> {
-  if (step.kind === "task") return runLeaf(batch, step, hosts, (turn) => performTask(step, turn));
+  if (step.kind === "task")
+    return runLeaf(batch, step, hosts, (turn) => performTask(step.choose?.(turn.scope) ?? step, turn));
   if (step.kind === "include") return runInclude(batch, step, hosts);
   const toFlush = await applyMeta(batch, step, hosts);
   return flushHandlers(batch, toFlush);
@@ -104,10 +105,12 @@ async function runHandler(batch: Batch, handler: LeafStep, hosts: readonly HostR
   for (const { host, now } of calls) host.includeItems = now;
 }
 
-/** Runs the notified handlers in the order of their definition, each at most once for a host. */
-export async function flushHandlers(batch: Batch, hosts: readonly HostRun[]): Promise<void> {
+/**
+ * Runs the notified handlers in the order of their definition, each at most once for a host.
+ * One that a later handler notifies waits for the next flush, or gets another pass if this is the last.
+ */
+export async function flushHandlers(batch: Batch, hosts: readonly HostRun[], isLast = false): Promise<void> {
   const done = new Map<LeafStep, Set<HostRun>>();
-  // A handler may notify one that was defined before it, which takes another pass.
   for (let again = hosts.some((host) => host.notified.size > 0); again;) {
     again = false;
     for (const handler of batch.play.handlers) {
@@ -116,7 +119,9 @@ export async function flushHandlers(batch: Batch, hosts: readonly HostRun[]): Pr
       if (waiting.length === 0) continue;
       for (const host of waiting) served.add(host);
       await runHandler(batch, handler, waiting);
-      again = true;
+      // Not even force_handlers goes on after a handler that failed.
+      for (const host of waiting) if (host.state === "failed" && host.rescuers === 0) host.notified.clear();
+      again = isLast;
     }
   }
 }

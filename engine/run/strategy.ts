@@ -31,14 +31,16 @@ async function runSections(batch: Batch, hosts: readonly HostRun[]): Promise<voi
   if (play.settings.get("gather_facts", scope) ?? true) await runSteps(batch, [play.gatherFacts], hosts);
   for (const section of play.sections) {
     await runSteps(batch, section, hosts);
-    const flush = () => flushHandlers(batch, hosts);
+    const flush = () => flushHandlers(batch, hosts, section === play.sections.at(-1));
     await (forcesHandlers ? despiteFailure(hosts, flush) : flush());
   }
 }
 
 async function runBatch(batch: Batch): Promise<void> {
   if (batch.inLockstep) return runSections(batch, batch.hosts);
-  const window = new PQueue({ concurrency: batch.window ?? Infinity });
+  const window = new PQueue({
+    concurrency: batch.window ?? (batch.pinsHosts ? batch.play.run.forks.concurrency : Infinity),
+  });
   const runHost = async (host: HostRun) => {
     if (batch.haltReason === undefined) await runSections(batch, [host]);
   };

@@ -3,6 +3,7 @@ import { DEFAULT_POLL_SECONDS, inBackground } from "../async/modules.ts";
 import { KeelsonError, messageOf } from "../errors.ts";
 import { asList } from "../lookups/lists.ts";
 import { invokeModule } from "../modules/invoke.ts";
+import { TaskFailure } from "../modules/module.ts";
 import type { Condition, Task } from "../playbook/model.ts";
 import { canonicalKey } from "../schema/coerce.ts";
 import type { Scope } from "../scope.ts";
@@ -40,7 +41,11 @@ function deadline(outer: AbortSignal, seconds: number): [AbortSignal, () => void
   if (seconds === 0) return [outer, () => {}];
   const controller = new AbortController();
   const expire = () =>
-    controller.abort(new KeelsonError(`The task was stopped at its timeout of ${seconds} s`));
+    controller.abort(
+      new TaskFailure(`The task was stopped at its timeout of ${seconds} s`, {
+        timedout: { period: seconds },
+      }),
+    );
   const timer = setTimeout(expire, seconds * 1000);
   return [AbortSignal.any([outer, controller.signal]), () => clearTimeout(timer)];
 }
@@ -99,7 +104,7 @@ function holdFor(
 /** Applies changed_when, then failed_when. */
 function judge(outcome: Outcome, task: Task, turn: Turn): Outcome {
   let { result } = outcome;
-  if (result["unreachable"] || result["skipped"]) return outcome;
+  if (result["unreachable"] || result["skipped"] || result["timedout"]) return outcome;
   try {
     if (task.changedWhen?.length)
       result = { ...result, changed: holdFor(result, task.changedWhen, task, turn) };
@@ -141,8 +146,11 @@ export async function performTask(task: Task, turn: Turn): Promise<Outcome> {
     if (!retrying || satisfied || (until.length === 0 && status !== "failed")) return outcome;
     if (attempts > retries) {
       const msg = outcome.result["msg"] || `'until' did not hold in ${attempts} tries`;
+      // Only `failed_when: false` excuses this. Any other condition was about one try.
+      const isExcused = task.failedWhen?.some(({ source }) => source.toLowerCase() === "false");
+      const verdict = { failed: true, failed_when_result: task.failedWhen && !isExcused };
       // Ansible reports one attempt fewer than it made, and roles compare against that.
-      return { ...outcome, result: { ...outcome.result, failed: true, msg, attempts: Math.max(retries, 1) } };
+      return { ...outcome, result: { ...outcome.result, ...verdict, msg, attempts: Math.max(retries, 1) } };
     }
     run.emit({
       type: "task_progress",

@@ -19,7 +19,7 @@ const LIST_MERGES = {
   prepend_rp: (earlier: List, later: List) => [...later, ...without(earlier, later)],
 };
 
-function merge(maps: readonly ValueMap[], recursive: boolean, lists: keyof typeof LIST_MERGES): ValueMap {
+export function merge(maps: readonly ValueMap[], recursive: boolean, lists: keyof typeof LIST_MERGES): ValueMap {
   const merged = new Map<string, Value>();
   for (const [key, later] of maps.flatMap(entriesOf)) {
     const earlier = merged.get(key);

@@ -34,7 +34,9 @@ export const addHost = defineModule({
       groups.some((group) => !inventory.hostsOf(group).includes(name)) ||
       variables.some(([key, value]) => !isDeepStrictEqual(inventory.variablesOf(name).get(key), value));
     if (changed) inventory.addHost(name, groups, variables);
-    return { result: { changed, add_host: { host_name: name, groups } } };
+    return {
+      result: { changed, add_host: { host_name: name, groups, host_vars: Object.fromEntries(variables) } },
+    };
   },
 });
 

@@ -2,8 +2,11 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, extname, join, sep } from "node:path";
 import { KeelsonError } from "../../errors.ts";
 import { pythonRegex } from "../../functions/regex.ts";
-import type { ValueMap } from "../../values.ts";
-import { defer, layerOf } from "../../variables/deferred.ts";
+import { merge } from "../../functions/topics/maps.ts";
+import type { Scope } from "../../scope.ts";
+import { isMap, type ValueMap } from "../../values.ts";
+import { defer, Deferred, layerOf, resolve } from "../../variables/deferred.ts";
+import { settle } from "../../variables/lazy.ts";
 import { fieldsOf, mapNode } from "../../yaml/node.ts";
 import { readYaml } from "../../yaml/parse.ts";
 import { isFile } from "../../yaml/read.ts";
@@ -36,6 +39,11 @@ export const includeVars = defineModule({
     file: { type: "string", description: "The file, also looked for in `vars/`." },
     dir: { type: "string", description: "A folder whose files are loaded in order of name." },
     name: { type: "string", description: "Put everything into one variable of this name." },
+    hash_behaviour: {
+      enum: ["replace", "merge"],
+      default: "replace",
+      description: "With `merge`, a map is merged into the one that its variable already holds.",
+    },
     depth: {
       type: "integer",
       minimum: 0,
@@ -86,8 +94,18 @@ export const includeVars = defineModule({
     const files = args.dir === undefined ? [found] : filesIn(found);
     const fields = new Map(files.flatMap((file) => [...fieldsOf(readYaml(file), "A variables file")]));
     const all = mapNode(fields, { file: found, line: 1, column: 1 });
+    const variables = args.name === undefined ? layerOf(all, found) : new Map([[args.name, defer(all)]]);
+    for (const [name, source] of args.hash_behaviour === "merge" ? variables : []) {
+      const earlier = settle(task.variables.get(name) ?? null);
+      if (!isMap(earlier)) continue;
+      const merged = (scope: Scope) => {
+        const later = resolve(source, scope);
+        return isMap(later) ? merge([earlier, later], true, "replace") : later;
+      };
+      variables.set(name, new Deferred(all.position, merged));
+    }
     return {
-      includedVariables: args.name === undefined ? layerOf(all, found) : new Map([[args.name, defer(all)]]),
+      includedVariables: variables,
       result: { ansible_included_var_files: files },
     };
   },

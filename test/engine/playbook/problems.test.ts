@@ -24,7 +24,7 @@ describe("checking a playbook before the run", () => {
     "- debug: {msg: '{{ a | upper }}'}": /^site.yml:5:.*\{\{ ?upper a ?\}\}/,
     "- assert: {that: a | lenght}": /Did you mean 'length'/,
     "- meta: flush_handler": /Did you mean 'flush_handlers'/,
-    "- import_tasks: '{{ a }}.yml'": /cannot be templates Use include_tasks/,
+    "- import_tasks: '{{ a }}.yml'": /before the run, when no host has variables yet. Use include_tasks/,
     "- import_tasks: site.yml\n  loop: [a]": /import_tasks has no keyword 'loop'/,
     "- include_tasks: a.yml\n  become: true": /include_tasks has no keyword 'become'/,
     "- copy:\n  dest: a": /indent it under 'copy'/,
