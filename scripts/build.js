@@ -1,6 +1,6 @@
 // Bundles the CLI, because loading hundreds of small files would dominate a short run.
 import { build } from "esbuild";
-import { readdirSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, rmSync } from "node:fs";
 
 const { metafile } = await build({
   entryPoints: { keelson: "cli/main.ts" },
@@ -23,3 +23,6 @@ const { metafile } = await build({
 for (const name of readdirSync("dist")) {
   if (!(`dist/${name}` in metafile.outputs)) rmSync(`dist/${name}`, { recursive: true });
 }
+
+// The system's ssh runs this by its path.
+copyFileSync("engine/transport/ssh/system/askpass.sh", "dist/askpass.sh");

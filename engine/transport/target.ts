@@ -20,6 +20,8 @@ export interface SshTarget {
   readonly timeoutSeconds: number | undefined;
   /** Arguments for `ssh`, as typed. */
   readonly sshArguments: string;
+  /** The system's `ssh`, if the user asks for it. */
+  readonly program: string | undefined;
 }
 
 /** How to reach one host. Targets with equal contents share a connection. */
@@ -39,6 +41,7 @@ export interface TargetDefaults {
 
 const CONNECTIONS = new Map<string, Target["connection"]>([
   ["ssh", "ssh"],
+  ["openssh", "ssh"],
   ["smart", "ssh"],
   ["local", "local"],
   ["ansible.builtin.ssh", "ssh"],
@@ -55,17 +58,12 @@ export const LOGIN_PASSWORD = ["ansible_ssh_password", "ansible_ssh_pass", "ansi
 const KEY_CHECKING = ["ansible_ssh_host_key_checking", "ansible_host_key_checking"];
 const TIMEOUT = ["ansible_ssh_timeout", "ansible_timeout"];
 const ARGUMENTS = ["ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"];
-const UNSUPPORTED = [
-  "ansible_ssh_executable",
-  "ansible_ssh_private_key",
-  "ansible_private_key",
-  "ansible_ssh_pkcs11_provider",
-];
+const UNSUPPORTED = ["ansible_ssh_private_key", "ansible_private_key", "ansible_ssh_pkcs11_provider"];
 
 export const parseWholeNumber = (text: string, least: number, most: number): number | undefined =>
   /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined;
 export const parsePort = (text: string) => parseWholeNumber(text, 1, 65535);
-export const parseSeconds = (text: string) => parseWholeNumber(text, 1, 86400);
+const parseSeconds = (text: string) => parseWholeNumber(text, 1, 86400);
 
 /** Anything else could break a line of known_hosts, or pass for a pattern there. */
 export const parseAddress = (text: string) =>
@@ -94,7 +92,7 @@ export function targetOf(hostName: string, variables: Scope, defaults: TargetDef
   const connection = CONNECTIONS.get(requested);
   if (!connection) {
     throw new KeelsonError(`${hostName} has the unknown connection type '${requested}'`, {
-      hint: didYouMean(requested, CONNECTIONS.keys()) ?? "Use ssh or local.",
+      hint: didYouMean(requested, CONNECTIONS.keys()) ?? "Use ssh, openssh or local.",
     });
   }
   if (connection === "local") return { connection, name: hostName };
@@ -114,5 +112,6 @@ export function targetOf(hostName: string, variables: Scope, defaults: TargetDef
     checksHostKey: read(KEY_CHECKING, "true or false", parseBoolean),
     timeoutSeconds: read(TIMEOUT, "a number of seconds", parseSeconds),
     sshArguments: ARGUMENTS.flatMap((name) => text([name]) ?? []).join(" "),
+    program: text(["ansible_ssh_executable"]) ?? (requested === "openssh" ? "ssh" : undefined),
   };
 }

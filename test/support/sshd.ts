@@ -55,6 +55,7 @@ function accountFiles(folder, users, sudoers) {
  * - `users`: `{ name: { shell, password, files } }`, where `files` go in the home folder
  * - `sudoers`: lines for /etc/sudoers
  * - `setup`: shell commands to run first in sshd's mount namespace
+ * - `address`: another loopback address, such as `[::1]`
  */
 export async function startSshd({
   config = "",
@@ -62,6 +63,7 @@ export async function startSshd({
   sudoers = "",
   setup = "",
   hostKeyTypes = ["ed25519"],
+  address = "127.0.0.1",
 } = {}) {
   ensurePackages({
     "/usr/sbin/sshd": "openssh-server",
@@ -77,11 +79,14 @@ export async function startSshd({
     hostKeyTypes.map((type) => [type, generateKey(join(folder, `host-${type}`), type)]),
   );
   const [knownHosts, authorizedKeys] = [join(folder, "known_hosts"), join(folder, "authorized_keys")];
-  writeFileSync(knownHosts, `[127.0.0.1]:${port} ${publicKey(hostKeys[hostKeyTypes[0]])}\n`);
+  writeFileSync(
+    knownHosts,
+    `[${address.replace(/[[\]]/g, "")}]:${port} ${publicKey(hostKeys[hostKeyTypes[0]])}\n`,
+  );
   writeFileSync(authorizedKeys, `${publicKey(key)}\n`, { mode: 0o644 });
   const lines = [
     config,
-    `ListenAddress 127.0.0.1:${port}`,
+    `ListenAddress ${address}:${port}`,
     ...Object.values(hostKeys).map((path) => `HostKey ${path}`),
     `AuthorizedKeysFile ${authorizedKeys}`,
     "PidFile none",
@@ -123,7 +128,7 @@ export async function startSshd({
     folder,
     log: () => log,
     variables: {
-      ansible_host: "127.0.0.1",
+      ansible_host: address,
       ansible_port: port,
       ansible_user: "root",
       ansible_ssh_private_key_file: key,

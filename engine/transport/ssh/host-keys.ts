@@ -1,120 +1,157 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { messageOf, UnreachableError } from "../../errors.ts";
 import { quote } from "../script.ts";
 import type { ConnectionOptions } from "../transport.ts";
-import { Turns } from "../waiting.ts";
 import { cached } from "./cached.ts";
+import type { Route } from "./config/route.ts";
+import { NeedsAnswer } from "./failures.ts";
 import {
   fingerprintOf,
+  isShortRsa,
   knownHostsLine,
   parseKnownHosts,
   recordedName,
   type HostKey,
   type KnownHost,
 } from "./known-hosts.ts";
-import type { SshSettings } from "./settings.ts";
+import type { Questions } from "./questions.ts";
+import type { Surroundings } from "./surroundings.ts";
 
-const nameOf = ({ hostKeyAlias, address, port }: SshSettings) =>
+/** A key that a host has shown. */
+export interface Shown {
+  readonly route: Route;
+  /** The host's name in known_hosts. */
+  readonly name: string;
+  readonly fingerprint: string;
+}
+
+export const nameOf = ({ hostKeyAlias, address, port }: Route) =>
   hostKeyAlias?.toLowerCase() ?? recordedName(address, port);
 
-const placeOf = ({ file, line }: KnownHost) => (line === undefined ? file : `${file}:${line}`);
+const placeOf = ({ file, line }: Pick<KnownHost, "file" | "line">) =>
+  line === undefined ? file : `${file}:${line}`;
 
-const textOf = (file: string) => (existsSync(file) ? readFileSync(file, "utf8") : "");
+export const refusal = ({ route, name, fingerprint }: Shown, problem: string, hint?: string) =>
+  new UnreachableError(`The host key of ${route.hostName} (${name}) ${problem}. It offered ${fingerprint}`, {
+    hint,
+  });
 
-const refusal = (settings: SshSettings, key: HostKey, problem: string, hint?: string) =>
-  new UnreachableError(
-    `The host key of ${settings.hostName} (${nameOf(settings)}) ${problem}. It offered ${fingerprintOf(key)}`,
-    { hint },
+export const changedKey = (shown: Shown, old: Pick<KnownHost, "file" | "line">) =>
+  refusal(
+    shown,
+    `has changed from the one in ${placeOf(old)}`,
+    `Someone may be intercepting the connection. If the host was reinstalled, forget its old key: ssh-keygen -R ${quote(shown.name)} -f ${quote(old.file)}`,
   );
 
 /** Decides which host keys to trust, for all the hosts of a run. */
 export class HostKeys {
   readonly #options: ConnectionOptions;
-  readonly #questions = new Turns();
-  readonly #declined = new Set<string>();
+  readonly #surroundings: Surroundings;
+  readonly #questions: Questions;
+  /** The new keys of this run, by known_hosts file and name. */
+  readonly #decisions = new Map<string, { digest: string | undefined; isTrusted: boolean }>();
   readonly #entriesIn = cached((file) => {
     try {
-      return parseKnownHosts(textOf(file), file);
+      return parseKnownHosts(this.#surroundings.read(file) ?? "", file);
     } catch (cause) {
       throw new UnreachableError(`Could not read the host keys in ${file}: ${messageOf(cause)}`, { cause });
     }
   });
 
-  constructor(options: ConnectionOptions) {
+  constructor(options: ConnectionOptions, surroundings: Surroundings, questions: Questions) {
     this.#options = options;
+    this.#surroundings = surroundings;
+    this.#questions = questions;
   }
 
   /** The types of key that could prove this host's identity. */
-  recordedTypes(settings: SshSettings): string[] {
-    const recorded = this.#recorded(settings, nameOf(settings));
-    return (recorded.length > 0 ? recorded : this.#recordedWithoutPort(settings)).map(({ type }) => type);
+  recordedTypes(route: Route): string[] {
+    const recorded = this.#recorded(route, nameOf(route));
+    return (recorded.length > 0 ? recorded : this.#recordedWithoutPort(route)).map(({ type }) => type);
   }
 
-  /** True if `key` is trusted, false if that is for `ask` to find out, and an error if it is refused. */
-  verify(settings: SshSettings, key: HostKey): boolean {
+  /** Where a certificate authority is trusted to vouch for this host. */
+  authorityFor(route: Route): string | undefined {
+    const names = [nameOf(route), recordedName(route.address, 22)];
+    const entry = this.#entries(route).find(
+      ({ marker, matches }) => marker === "@cert-authority" && names.some(matches),
+    );
+    return entry && placeOf(entry);
+  }
+
+  /** Throws unless `key` is trusted, and records it if it is new. */
+  verify(route: Route, key: HostKey): void {
+    const shown = { route, name: nameOf(route), fingerprint: fingerprintOf(key) };
     const isKey = ({ blob }: HostKey) => blob.equals(key.blob);
-    const sameKey = this.#entries(settings).filter(isKey);
+    const sameKey = this.#entries(route).filter(isKey);
     const revoked = sameKey.find(({ marker }) => marker === "@revoked");
-    if (revoked) throw refusal(settings, key, `is revoked in ${placeOf(revoked)}`);
+    if (revoked) throw refusal(shown, `is revoked in ${placeOf(revoked)}`);
+    if (isShortRsa(key, route.leastRsaBits))
+      throw refusal(shown, `has fewer than ${route.leastRsaBits} bits`);
 
-    const name = nameOf(settings);
-    if (sameKey.some(({ marker, matches }) => !marker && matches(name))) return true;
-    const [other] = this.#recorded(settings, name);
-    if (other) {
-      const hint = `Someone may be intercepting the connection. If the host was reinstalled, forget its old key: ssh-keygen -R ${quote(name)} -f ${quote(other.file)}`;
-      throw refusal(settings, key, `has changed from the one in ${placeOf(other)}`, hint);
-    }
-    if (this.#recordedWithoutPort(settings).some(isKey)) return true;
-
-    const unknown = `is not in ${settings.userKnownHosts[0]}`;
-    if (settings.unknownHostKey === "refuse") {
-      throw refusal(settings, key, unknown, "StrictHostKeyChecking is on, so add the key to that file.");
-    }
-    if (settings.unknownHostKey === "accept" || this.#options.acceptNewHostKeys) {
-      this.#options.warn?.(`Trusting the new host key of ${settings.hostName}: ${fingerprintOf(key)}`);
-      this.#record(settings, key);
-      return true;
-    }
-    if (this.#declined.has(name)) throw refusal(settings, key, "was not accepted");
-    if (this.#options.ask && settings.mayAsk) return false;
-    throw refusal(settings, key, unknown, "Add it there, or pass --accept-new-host-keys to trust it.");
+    if (sameKey.some(({ marker, matches }) => !marker && matches(shown.name))) return;
+    const [other] = this.#recorded(route, shown.name);
+    if (other) throw changedKey(shown, other);
+    if (this.#recordedWithoutPort(route).some(isKey)) return;
+    this.admit(shown);
+    this.#record(route, key);
   }
 
-  /** Asks about one key at a time, and about each only once. Rejects unless the key is then trusted. */
-  ask(settings: SshSettings, key: HostKey): Promise<void> {
-    return this.#questions.take(async () => {
-      if (this.verify(settings, key)) return;
-      const question = `${settings.hostName} (${nameOf(settings)}) has the unknown host key ${fingerprintOf(key)}. Trust it? (yes/no)`;
-      const answer = await this.#options.ask?.(question, { secret: false });
-      if (/^y(es)?$/i.test(answer?.trim() ?? "")) return this.#record(settings, key);
-      this.#declined.add(nameOf(settings));
-      throw refusal(settings, key, "was not accepted");
-    });
+  /** Throws unless a key that no known_hosts file holds may be trusted. Each is asked about only once. */
+  admit(shown: Shown): void {
+    const { route, name, fingerprint } = shown;
+    const [file] = route.userKnownHosts;
+    if (route.unknownHostKey === "refuse") {
+      throw refusal(shown, `is not in ${file}`, "StrictHostKeyChecking is on, so add the key to that file.");
+    }
+    const id = `${file} ${name}`;
+    // The two clients spell the type of a key differently.
+    const digest = fingerprint.split(" ").at(-1);
+    const decision = this.#decisions.get(id);
+    if (decision?.isTrusted === false) throw refusal(shown, "was not accepted");
+    if (decision?.isTrusted && decision.digest === digest) return;
+    if (decision) throw changedKey(shown, { file, line: undefined });
+
+    if (route.unknownHostKey === "accept" || this.#options.acceptNewHostKeys) {
+      this.#options.warn?.(`Trusting the new host key of ${route.hostName}: ${fingerprint}`);
+      this.#decisions.set(id, { digest, isTrusted: true });
+      return;
+    }
+    if (!this.#questions.canAsk(route)) {
+      throw refusal(shown, `is not in ${file}`, "Add it there, or pass --accept-new-host-keys to trust it.");
+    }
+    throw new NeedsAnswer(() =>
+      this.#questions.inTurn(async (ask) => {
+        if (!this.#decisions.has(id)) {
+          const question = `${route.hostName} (${name}) has the unknown host key ${fingerprint}. Trust it? (yes/no) `;
+          const answer = await ask(question, { secret: false });
+          this.#decisions.set(id, { digest, isTrusted: /^y(es)?$/i.test(answer.trim()) });
+        }
+        this.admit(shown);
+      }),
+    );
   }
 
-  #entries({ userKnownHosts, globalKnownHosts }: SshSettings): KnownHost[] {
+  #entries({ userKnownHosts, globalKnownHosts }: Route): KnownHost[] {
     return [...userKnownHosts, ...globalKnownHosts].flatMap(this.#entriesIn);
   }
 
-  #recorded(settings: SshSettings, name: string): KnownHost[] {
-    return this.#entries(settings).filter(({ marker, matches }) => !marker && matches(name));
+  #recorded(route: Route, name: string): KnownHost[] {
+    return this.#entries(route).filter(({ marker, matches }) => !marker && matches(name));
   }
 
   /** OpenSSH also accepts, on any port, a key that is recorded for the bare name. */
-  #recordedWithoutPort(settings: SshSettings): KnownHost[] {
-    return settings.hostKeyAlias ? [] : this.#recorded(settings, recordedName(settings.address, 22));
+  #recordedWithoutPort(route: Route): KnownHost[] {
+    return route.hostKeyAlias ? [] : this.#recorded(route, recordedName(route.address, 22));
   }
 
-  #record(settings: SshSettings, key: HostKey): void {
-    const [file] = settings.userKnownHosts;
-    const line = knownHostsLine(nameOf(settings), key, settings.hashesKnownHosts);
+  #record(route: Route, key: HostKey): void {
+    const [file] = route.userKnownHosts;
+    const line = knownHostsLine(nameOf(route), key, route.hashesKnownHosts);
     try {
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-      const before = textOf(file);
-      appendFileSync(file, before === "" || before.endsWith("\n") ? line : `\n${line}`);
+      const before = this.#surroundings.read(file) ?? "";
+      this.#surroundings.append(file, before === "" || before.endsWith("\n") ? line : `\n${line}`);
     } catch (error) {
-      this.#options.warn?.(`Could not record the host key of ${settings.hostName}: ${messageOf(error)}`);
+      this.#options.warn?.(`Could not record the host key of ${route.hostName}: ${messageOf(error)}`);
     }
     this.#entriesIn(file).push(
       ...parseKnownHosts(line, file).map((entry) => ({ ...entry, line: undefined })),

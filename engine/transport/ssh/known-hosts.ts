@@ -1,5 +1,6 @@
 // The known_hosts format, as sshd(8) describes it.
 import { createHash, createHmac, randomBytes } from "node:crypto";
+import { matchesPatterns } from "./patterns.ts";
 
 export interface HostKey {
   readonly type: string;
@@ -13,34 +14,29 @@ export interface KnownHost extends HostKey {
   readonly matches: (name: string) => boolean;
 }
 
+/** The field at `index` among those that follow their own length, as in SSH's wire format. */
+export function fieldOf(bytes: Buffer, index: number): Buffer {
+  const end = 4 + bytes.readUInt32BE(0);
+  return index === 0 ? bytes.subarray(4, end) : fieldOf(bytes.subarray(end), index - 1);
+}
+
 /** A key in SSH's wire format begins with the name of its type. */
 export const hostKeyOf = (blob: Buffer): HostKey => ({
-  type: blob.toString("latin1", 4, 4 + blob.readUInt32BE(0)),
+  type: fieldOf(blob, 0).toString(),
   blob,
 });
 
 export const fingerprintOf = ({ type, blob }: HostKey) =>
   `${type} SHA256:${createHash("sha256").update(blob).digest("base64").replace(/=+$/, "")}`;
 
+export const isShortRsa = ({ type, blob }: HostKey, leastBits: number) =>
+  type === "ssh-rsa" && BigInt(`0x${fieldOf(blob, 2).toString("hex")}`).toString(2).length < leastBits;
+
 /** The name under which a host is recorded. */
 export const recordedName = (host: string, port: number) =>
   (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
 
 const hash = (name: string, salt: Buffer) => createHmac("sha1", salt).update(name).digest("base64");
-
-/** Only the latest `*` is ever retried, so no pattern takes long. */
-function matchesWildcards(pattern: string, name: string): boolean {
-  let [inPattern, inName, star, starEnd] = [0, 0, -1, 0];
-  while (inName < name.length) {
-    if (pattern[inPattern] === "*") [star, starEnd] = [inPattern++, inName];
-    else if (pattern[inPattern] === "?" || pattern[inPattern] === name[inName]) {
-      inPattern += 1;
-      inName += 1;
-    } else if (star < 0) return false;
-    else [inPattern, inName] = [star + 1, ++starEnd];
-  }
-  return /^\**$/.test(pattern.slice(inPattern));
-}
 
 function matcherOf(hosts: string): KnownHost["matches"] {
   if (hosts.startsWith("|1|")) {
@@ -50,9 +46,7 @@ function matcherOf(hosts: string): KnownHost["matches"] {
   }
   const patterns = hosts.toLowerCase().split(",");
   if (!/[*?!]/.test(hosts)) return (name) => patterns.includes(name);
-  return (name) =>
-    patterns.some((pattern) => matchesWildcards(pattern, name)) &&
-    !patterns.some((pattern) => pattern.startsWith("!") && matchesWildcards(pattern.slice(1), name));
+  return (name) => matchesPatterns(patterns, name);
 }
 
 /** Lines that hold no key are passed over, as OpenSSH does. */

@@ -22,6 +22,14 @@ describe("targetOf", () => {
     assert.equal(target({ ansible_host: null }).address, "node1");
   });
 
+  it("takes the system's ssh when asked", () => {
+    const choices = [{}, { ansible_connection: "openssh" }, { ansible_ssh_executable: "/opt/ssh" }];
+    assert.deepEqual(
+      choices.map((variables) => target(variables).program),
+      [undefined, "ssh", "/opt/ssh"],
+    );
+  });
+
   for (const [variables, message] of [
     [{ ansible_port: 70000 }, /ansible_port of node1 must be a port from 1 to 65535, not 70000/],
     [{ ansible_host: "a b" }, /ansible_host of node1 must be a host name/],
@@ -29,7 +37,7 @@ describe("targetOf", () => {
     [{ ansible_password: ["secret"] }, /ansible_password of node1 must be text, not a list$/],
     [{ ansible_host_key_checking: "maybe" }, /must be true or false/],
     [{ ansible_connection: "winrm" }, /unknown connection type 'winrm'/],
-    [{ ansible_ssh_executable: "/bin/ssh" }, /ansible_ssh_executable.* is not supported/],
+    [{ ansible_private_key: "text" }, /ansible_private_key.* is not supported/],
   ]) {
     it(`refuses ${JSON.stringify(variables)}`, () => {
       assert.throws(() => target(variables), KeelsonError);
