@@ -2,7 +2,7 @@ import { accountModules } from "./accounts/index.ts";
 import { commandModules } from "./commands/index.ts";
 import { connectionModules } from "./connection/index.ts";
 import { controlModules } from "./control/index.ts";
-import { setup } from "./facts/setup.ts";
+import { factModules } from "./facts/index.ts";
 import { fileModules } from "./files/index.ts";
 import type { Module } from "./module.ts";
 import { networkModules } from "./network/index.ts";
@@ -14,9 +14,9 @@ export const generalModules: readonly Module[] = [
   ...commandModules,
   ...connectionModules,
   ...controlModules,
+  ...factModules,
   ...fileModules,
   ...networkModules,
   ...packageModules,
   ...systemModules,
-  setup,
 ];

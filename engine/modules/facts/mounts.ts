@@ -1,5 +1,6 @@
 import { sh } from "../../transport/script.ts";
 import type { ValueMap } from "../../values.ts";
+import { unescapeField } from "../system/fstab.ts";
 import { rowsOf, type Collector } from "./survey.ts";
 
 /** Asks for sizes only where no server can keep us waiting: not on, nor below, a network or FUSE mount. */
@@ -31,9 +32,6 @@ const uuids = sh`for link in /dev/disk/by-uuid/*; do
   done
 done`;
 
-const unescape = (field: string) =>
-  field.replaceAll(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
-
 function parseSizes(line: string): [string, ValueMap] {
   const words = line.split(" ");
   const [blockSize = 0, blocks = 0, freeBlocks = 0, inodes = 0, freeInodes = 0] = words.map(Number);
@@ -60,7 +58,7 @@ export const mounts: Collector = {
     const sizesOf = new Map(survey("sizes").split("\n").map(parseSizes));
     const uuidOf = new Map(rowsOf(survey("uuids")).map(([device, uuid]) => [device, uuid]));
     const storage = rowsOf(survey("/proc/mounts"))
-      .map((row) => row.map(unescape))
+      .map((row) => row.map(unescapeField))
       .filter(([device = "", , type]) => /^[/\\]|:\//.test(device) && type !== "none");
     return {
       mounts: storage.map(([device, mount = "", fstype, options, dump, passno]) => ({

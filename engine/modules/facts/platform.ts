@@ -15,6 +15,11 @@ function fullName(nodename: string, hosts: string): string {
   return names.find((name) => name.includes(".") && !name.startsWith("localhost")) ?? nodename;
 }
 
+export function nameFacts(nodename: string, hosts: string) {
+  const fqdn = fullName(nodename, hosts);
+  return { nodename, hostname: nodename.split(".")[0], fqdn, domain: fqdn.split(".").slice(1).join(".") };
+}
+
 export const platform: Collector = {
   subsets: ["platform", "system", "kernel", "kernel_version", "machine", "architecture", "machine_id"],
   minimal: true,
@@ -24,17 +29,13 @@ export const platform: Collector = {
   ),
   facts(survey) {
     const uname = (name: keyof typeof UNAME) => survey(kernelFile(name)) || survey(name);
-    const fqdn = fullName(uname("hostname"), survey("/etc/hosts"));
     return {
       system: uname("ostype"),
       kernel: uname("osrelease"),
       kernel_version: uname("version"),
       machine: uname("arch"),
       architecture: uname("arch").replace(/^i[3-6]86$/, "i386"),
-      nodename: uname("hostname"),
-      hostname: uname("hostname").split(".")[0],
-      fqdn,
-      domain: fqdn.split(".").slice(1).join("."),
+      ...nameFacts(uname("hostname"), survey("/etc/hosts")),
       machine_id: survey("/etc/machine-id") || survey("/var/lib/dbus/machine-id") || undefined,
     };
   },

@@ -10,7 +10,7 @@ import { mounts } from "./mounts.ts";
 import { network } from "./network.ts";
 import { cmdline, platform } from "./platform.ts";
 import { security } from "./security.ts";
-import { parseSurvey, surveyScript, type Collector } from "./survey.ts";
+import { factsPlan, parseSurvey, surveyScript, type Collector } from "./survey.ts";
 import { dateTime } from "./time.ts";
 import { environment, user } from "./user.ts";
 import { virtual } from "./virtual.ts";
@@ -80,7 +80,7 @@ export const setup = defineModule({
       default: ["all"],
       description:
         "The families of facts to gather besides `min`: `all`, `hardware`, `network`, `virtual` and others. " +
-        "A leading `!` leaves one out.",
+        "A leading `!` leaves one out. Ansible's `devices`, `local`, `facter` and `ohai` are never gathered.",
     },
     filter: {
       type: "array",
@@ -97,9 +97,6 @@ export const setup = defineModule({
     const facts = collectors
       .flatMap((each) => entriesOf(each.facts(survey)))
       .filter(([name]) => isWanted(name));
-    return {
-      facts: Object.fromEntries(facts),
-      result: { ansible_facts: Object.fromEntries(facts.map(([name, value]) => [`ansible_${name}`, value])) },
-    };
+    return factsPlan(Object.fromEntries(facts));
   },
 });

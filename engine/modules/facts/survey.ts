@@ -66,3 +66,11 @@ export const existing = (paths: readonly string[]): Script =>
 
 /** The map without the keys that the host had no value for. */
 export const defined = (map: ValueMap): ValueMap => Object.fromEntries(entriesOf(map));
+
+/** Facts, and the result that lists them under Ansible's long names. */
+export const factsPlan = (facts: ValueMap) => ({
+  facts,
+  result: {
+    ansible_facts: Object.fromEntries(entriesOf(facts).map(([name, value]) => [`ansible_${name}`, value])),
+  },
+});

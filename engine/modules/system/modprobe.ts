@@ -1,12 +1,13 @@
 import { KeelsonError } from "../../errors.ts";
 import { sh } from "../../transport/script.ts";
-import { splitWords } from "../commands/words.ts";
 import { propertyDiff } from "../files/diff.ts";
 import { pathQuery } from "../files/observe-path.ts";
 import { editProbe } from "../files/plan-edit.ts";
 import { ask, NO_QUERY } from "../files/query.ts";
 import { defineModule, type TaskContext } from "../module.ts";
-import { changeSetting, replaceLines, textQuery, type LineEdit, type LiveChange } from "./settings.ts";
+import { replaceLines } from "./lines.ts";
+import { textQuery } from "./scripts.ts";
+import { changeSetting, type LineEdit, type LiveChange } from "./settings.ts";
 
 const LOAD_FOLDER = "/etc/modules-load.d";
 const OPTIONS_FOLDER = "/etc/modprobe.d";
@@ -32,6 +33,14 @@ function presenceScript(name: string) {
   else printf unloaded; fi`;
 }
 
+const OPTION = /(?:[^\s"\\]|"[^"\r\n\\]*")+/g;
+
+/** The kernel knows only double quotes, and in modprobe.d a backslash is an escape or joins two lines. */
+function optionsIn(params: string): string[] {
+  if (params.replaceAll(OPTION, "").trim() === "") return params.match(OPTION) ?? [];
+  throw new KeelsonError("'params' cannot have a backslash, an open quote or a line break inside quotes");
+}
+
 interface Wanted {
   readonly name: string;
   readonly state: "present" | "absent";
@@ -45,8 +54,8 @@ function liveChange({ name, state, params }: Wanted, presence: string): LiveChan
   if (presence !== (state === "present" ? "unloaded" : "loaded")) return undefined;
   const diff = propertyDiff("kernel modules", name, presence, state === "present" ? "loaded" : "unloaded");
   return state === "present"
-    ? { purpose: `load ${name}`, script: sh`modprobe -- ${name} ${splitWords(params)}`, diff }
-    : { purpose: `unload ${name}`, script: sh`modprobe -r -- ${name}`, diff };
+    ? { purpose: `load ${name}`, script: () => sh`modprobe -- ${name} ${optionsIn(params)}`, diff }
+    : { purpose: `unload ${name}`, script: () => sh`modprobe -r -- ${name}`, diff };
 }
 
 const wordsIn = (line: string) =>
@@ -105,7 +114,8 @@ export const modprobe = defineModule({
     params: {
       type: "string",
       default: "",
-      description: "Its parameters, as `name=value` with blanks between.",
+      description:
+        "Its parameters, as `name=value` with blanks between. Unlike in Ansible, only double quotes group words, and a backslash is refused.",
     },
     persistent: {
       type: "string",
@@ -117,7 +127,7 @@ export const modprobe = defineModule({
   required: ["name"],
   async plan({ persistent, ...wanted }, task) {
     const { name, state, params } = wanted;
-    const options = params.trim().match(/(?:[^\s"]|"[^"\r\n]*")+/g) ?? [];
+    const options = optionsIn(params);
     const ownFile = (folder: string) => pathQuery(editProbe(`${folder}/${name}.conf`));
     const [presence, listing = "", loadFile, optionsFile] = await ask(
       task.host,

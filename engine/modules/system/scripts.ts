@@ -1,6 +1,12 @@
 import type { Host } from "../../transport/host.ts";
 import { Script, sh } from "../../transport/script.ts";
+import type { Query } from "../files/query.ts";
 import { scriptFailure } from "../remote.ts";
+
+export const textQuery = (script: Script): Query<string> => ({
+  script,
+  parse: (output) => output.toString(),
+});
 
 /** Several questions for one round trip. A question that fails fails them all. */
 export function questions<Name extends string>(asked: Readonly<Record<Name, Script | undefined | false>>) {
@@ -22,11 +28,18 @@ export interface Step {
   readonly script: Script;
 }
 
-/** Runs steps in one round trip, up to the first that fails. */
-export async function runSteps(host: Host, steps: readonly Step[]): Promise<void> {
+interface StepOptions {
+  /** For the one step that reads it. */
+  readonly stdin?: string;
+  /** Runs last, to see what the steps made. */
+  readonly report?: Script;
+}
+
+/** Runs steps in one round trip, up to the first that fails, and returns the output of `report`. */
+export async function runSteps(host: Host, steps: readonly Step[], { stdin, report }: StepOptions = {}) {
   const scripts = steps.map(({ script }) => sh`{ ${script}\n} >&2 || exit; printf .`);
-  const { status, stdout, stderr } = await host.run(Script.join(scripts));
-  if (status === 0) return;
-  const purpose = steps[stdout.length]?.purpose ?? "finish";
-  throw scriptFailure(purpose, { status, stdout: Buffer.alloc(0), stderr });
+  const { status, stdout, stderr } = await host.run(Script.join([...scripts, report ?? sh`:`]), { stdin });
+  if (status === 0) return stdout.subarray(steps.length);
+  const purpose = steps[stdout.length]?.purpose ?? "see the outcome";
+  throw scriptFailure(purpose, { status, stderr });
 }

@@ -1,43 +1,39 @@
-// A kernel setting is kept in two places: the running kernel, and the files that are read at boot.
+// A setting is kept in two places: the running kernel, and the files that are read at boot.
+import type { Host } from "../../transport/host.ts";
 import { sh, type Script } from "../../transport/script.ts";
+import type { ValueMap } from "../../values.ts";
 import type { Observed } from "../files/observe-path.ts";
 import { decideEdit } from "../files/plan-edit.ts";
-import type { Query } from "../files/query.ts";
-import { TaskFailure, type Change, type Diff, type TaskContext } from "../module.ts";
-import { runSteps, type Step } from "./scripts.ts";
+import type { Change, Diff, TaskContext } from "../module.ts";
+import { runOrFail, scriptFailure } from "../remote.ts";
+import { editText, type EditLines } from "./lines.ts";
 
-export const textQuery = (script: Script): Query<string> => ({
-  script,
-  parse: (output) => output.toString(),
-});
-
-export interface LiveChange extends Step {
+export interface LiveChange {
+  /** Completes "Could not ...". */
+  readonly purpose: string;
+  /** `file` is where the first edit's text can be read, as it will be saved. */
+  script(this: void, file: string): Script;
   readonly diff: Diff;
 }
 
 export interface LineEdit {
   readonly file: Observed;
-  edit(this: void, lines: readonly string[]): readonly string[];
-}
-
-function editText(text: string, edit: LineEdit["edit"]): string {
-  const before = text === "" ? [] : text.replace(/\n$/, "").split("\n");
-  const after = edit(before);
-  const isSame = after.length === before.length && after.every((line, index) => line === before[index]);
-  return isSame ? text : after.map((line) => `${line}\n`).join("");
-}
-
-/** The lines with `wanted` in place of all that match, or at the end if none does. */
-export function replaceLines(
-  lines: readonly string[],
-  matches: (line: string) => boolean,
-  wanted: readonly string[],
-) {
-  const first = lines.findIndex(matches);
-  return lines.filter((line) => !matches(line)).toSpliced(first < 0 ? lines.length : first, 0, ...wanted);
+  readonly edit: EditLines;
+  readonly backup?: boolean;
 }
 
 const REFUSED = 90;
+
+/** Makes the live change the condition of a write, and reports its failure as its own, not as the write's. */
+function asCondition(host: Host, { purpose, script }: LiveChange) {
+  const run: Host["run"] = async (write, options) => {
+    const outcome = await host.run(write, options);
+    if (outcome.status === REFUSED) throw scriptFailure(purpose, { status: 1, stderr: outcome.stderr });
+    return outcome;
+  };
+  const validate = (staged: string) => sh`( ${script(staged)}\n) </dev/null || exit ${REFUSED}`;
+  return { host: { run }, validate };
+}
 
 /** The kernel goes first, in the same round trip as the first file, so that what it refuses is never saved. */
 export function changeSetting(
@@ -45,18 +41,18 @@ export function changeSetting(
   live: LiveChange | undefined,
   edits: readonly LineEdit[],
 ): Change | undefined {
+  const { checkMode, wantsDiff } = task;
   const writes: Change[] = [];
-  for (const { file, edit } of edits) {
+  for (const { file, edit, backup } of edits) {
+    const condition = live && writes.length === 0 ? asCondition(task.host, live) : undefined;
     const { change } = decideEdit(
-      task,
+      { host: condition?.host ?? task.host, checkMode, wantsDiff },
       {
         path: file.path,
         ifMissing: file.status || edit([]).length > 0 ? "create" : "ignore",
         edit: (text) => ({ text: editText(text, edit) }),
-        validate:
-          live && writes.length === 0
-            ? () => sh`{ ${live.script}\n} </dev/null || exit ${REFUSED}`
-            : undefined,
+        validate: condition?.validate,
+        backup,
       },
       file,
     );
@@ -66,14 +62,17 @@ export function changeSetting(
   return {
     diffs: [...(live ? [live.diff] : []), ...writes.flatMap(({ diffs = [] }) => diffs)],
     async apply() {
-      if (live && writes.length === 0) return runSteps(task.host, [live]);
-      try {
-        for (const write of writes) await write.apply();
-      } catch (error) {
-        if (!live || !(error instanceof TaskFailure) || error.result.rc !== REFUSED) throw error;
-        const message = error.message.replace(/^Could not write [^:]*/, () => `Could not ${live.purpose}`);
-        throw new TaskFailure(message, { ...error.result, rc: 1 });
+      if (live && writes.length === 0) {
+        await runOrFail(task.host, live.purpose, live.script(edits[0]?.file.path ?? ""), {
+          foreign: true,
+        });
       }
+      let result: ValueMap = {};
+      for (const write of writes) {
+        const backup_file = (await write.apply())?.backup_file;
+        if (backup_file) result = { backup_file };
+      }
+      return result;
     },
   };
 }

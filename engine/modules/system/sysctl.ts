@@ -6,7 +6,9 @@ import { pathQuery } from "../files/observe-path.ts";
 import { editProbe } from "../files/plan-edit.ts";
 import { ask, NO_QUERY } from "../files/query.ts";
 import { defineModule } from "../module.ts";
-import { changeSetting, replaceLines, textQuery, type LiveChange } from "./settings.ts";
+import { replaceLines } from "./lines.ts";
+import { textQuery } from "./scripts.ts";
+import { changeSetting, type LiveChange } from "./settings.ts";
 
 const CLASSIC_FILE = "/etc/sysctl.conf";
 const DROP_IN_FILE = "/etc/sysctl.d/99-sysctl.conf";
@@ -74,9 +76,14 @@ export const sysctl = defineModule({
     },
     sysctl_file: {
       type: "string",
-      description: `The file to keep it in: ${CLASSIC_FILE}, or ${DROP_IN_FILE} on hosts that ignore that at boot.`,
+      description: `The file to keep it in: ${CLASSIC_FILE}, or ${DROP_IN_FILE} on hosts that ignore that at boot, where Ansible would still use it.`,
     },
-    reload: { type: "boolean", default: true, description: "Also gives the running kernel this value." },
+    reload: {
+      type: "boolean",
+      default: true,
+      description:
+        "Also gives the running kernel this value. Unlike in Ansible, the rest of the file is not loaded.",
+    },
     sysctl_set: { type: "boolean", default: false, description: "Does the same, even with `reload: false`." },
     ignoreerrors: {
       type: "boolean",
@@ -110,7 +117,7 @@ export const sysctl = defineModule({
     const live: LiveChange | undefined = differs
       ? {
           purpose: `set ${key} to '${value}'`,
-          script: sh`printf '%s\\n' ${value} >${path}`,
+          script: () => sh`printf '%s\\n' ${value} >${path}`,
           diff: propertyDiff(path, key, current, value),
         }
       : undefined;

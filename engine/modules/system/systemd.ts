@@ -12,7 +12,8 @@ const ARGS = {
     type: "string",
     minLength: 1,
     aliases: ["service", "unit"],
-    description: "The unit. `.service` is implied.",
+    description:
+      "The unit. `.service` is implied. Unlike Ansible's, `service` knows no init system but systemd.",
   },
   state: {
     type: "string",
@@ -130,6 +131,6 @@ export const systemd = defineModule({
     // systemctl refuses to enable or disable a unit by an alias.
     const nameFor = (verb: Verb) => (verb === "enable" || verb === "disable" ? (status.Id ?? name) : name);
     const steps = verbs.map((verb) => stepFor(verb, nameFor(verb), args));
-    return { result, change: { apply: () => runSteps(task.host, steps) } };
+    return { result, change: { apply: () => runSteps(task.host, steps).then(() => ({})) } };
   },
 });

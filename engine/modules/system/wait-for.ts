@@ -21,7 +21,8 @@ const ARGS = {
     type: "string",
     enum: ["started", "present", "stopped", "absent"],
     default: "started",
-    description: "`started` and `present` wait for it to appear; `stopped` and `absent` for it to go.",
+    description:
+      "`started` and `present` wait for it to appear; `stopped` and `absent` for it to go. Ansible's `drained` is not supported.",
   },
   search_regex: {
     type: "string",
@@ -34,7 +35,10 @@ const ARGS = {
   },
   connect_timeout: { ...SECONDS, default: 5, description: "Seconds to give each connection." },
   delay: { ...SECONDS, default: 0, description: "Seconds before the first look." },
-  sleep: { ...SECONDS, description: "Seconds between looks. By default they grow from 0.05 to 1." },
+  sleep: {
+    ...SECONDS,
+    description: "Seconds between looks. By default they grow from 0.05 to 1, where Ansible waits 1.",
+  },
   msg: { type: "string", description: "The message to fail with." },
 } as const;
 

@@ -1,7 +1,7 @@
 // One lab host for all the tests of modules that change a system.
 import assert from "node:assert/strict";
-import { mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
+import { cp, mkdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { after } from "mocha";
 import { localTransport } from "../../../../engine/transport/local.ts";
 import { quote } from "../../../../engine/transport/script.ts";
@@ -18,13 +18,25 @@ let booting: Promise<Lab> | undefined;
 /** A root inside the host with Debian's dnf and rpm, and no dpkg. */
 export const RPM_ROOT = "/opt/rpm";
 
+const CRON_FILES = ["usr/bin/crontab", "usr/sbin/cron", "etc/pam.d/cron"];
+
+/** Debian's cron, which no service starts. */
+async function cronLayer() {
+  const tools = await unpackedPackages("cron", ["cron"]);
+  return cached("cron-layer", [tools, CRON_FILES], async (folder) => {
+    for (const file of CRON_FILES) await cp(join(tools, file), join(folder, file));
+    for (const path of ["etc/cron.d", "var/spool/cron/crontabs"])
+      await mkdir(join(folder, path), { recursive: true });
+  });
+}
+
 async function boot() {
   const tools = await unpackedPackages("rpm", ["dnf", "rpm", "createrepo-c", "dash", "coreutils"]);
   const layer = await cached("rpm-layer", [tools, RPM_ROOT], async (folder) => {
     await mkdir(dirname(folder + RPM_ROOT));
     await run(["cp", "--archive", "--link", tools, folder + RPM_ROOT]);
   });
-  return Lab.create("modules", { hosts: 1, layers: [layer] });
+  return Lab.create("modules", { hosts: 1, layers: [await cronLayer(), layer] });
 }
 
 after(async () => {
@@ -56,4 +68,11 @@ export async function converge(host, module, args) {
     { predicted: true, first: true, second: false, looks: 1 },
   );
   return { ...first, diffs: predicted.diffs };
+}
+
+/** Like `converge`, for a change that takes exactly one round trip after the look. */
+export async function convergeInTwo(host, module, args) {
+  const result = await converge(host, module, args);
+  assert.equal(result.roundTrips, 2);
+  return result;
 }

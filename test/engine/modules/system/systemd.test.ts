@@ -74,7 +74,7 @@ describe("systemd", () => {
   it("shows the unit's log when it fails to start", async () => {
     await writeUnit("broken", "Type=oneshot", "ls /no-such-thing");
     await assert.rejects(run({ name: "broken", state: "started" }), ({ message, result }) => {
-      assert.equal(message, "Could not start broken");
+      assert.match(message, /^Could not start broken/);
       assert.match(result.stderr, /ls \/no-such-thing \(code=exited, status=2\)/);
       return true;
     });
