@@ -266,9 +266,9 @@ describe("awkward text", () => {
   passes(
     "getent",
     "the key",
-    (key) => ({ database: "passwd", key, fail_key: false }),
+    (key) => ({ database: "services", key, fail_key: false }),
     never,
-    (key, { facts }) => assert.deepEqual(facts, { getent_passwd: { [key]: null } }),
+    (key, { facts }) => assert.deepEqual(facts, { getent_services: { [key]: null } }),
   );
 
   passes(
