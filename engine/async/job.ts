@@ -53,7 +53,7 @@ fi`;
 const DESCRIBE = sh`[ -f "$_k_job/record" ] || exit 0
 cd "$_k_job" || exit
 supervised=no status=- end=0 expired=no
-{ read -r pid <supervisor && grep -qF "\${_k_job##*/}" /proc/$pid/cmdline; } 2>/dev/null && supervised=yes
+{ read -r pid <supervisor && tr '\\0' ' ' </proc/$pid/cmdline | grep -qF "\${_k_job##*/}"; } 2>/dev/null && supervised=yes
 [ -e status ] && [ -e stdout.done ] && [ -e stderr.done ] && read -r status end <status
 [ -e expired ] && expired=yes
 read -r start <start

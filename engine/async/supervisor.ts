@@ -1,7 +1,7 @@
 // The shell program that looks after one job on a host. Its arguments are the job's folder and its time limit.
 import { sh } from "../transport/script.ts";
 
-/** How long a job has to clean up between TERM and KILL. */
+/** At most how long a job has to clean up between TERM and KILL. */
 export const GRACE_SECONDS = 3;
 
 /** Ends each of a job's outputs, so that we need not wait for a daemon that keeps them open. */
@@ -12,35 +12,36 @@ export const JOB_PRELUDE = sh`echo $$ >"\${0%/*}/session"; rm -f -- "$0" "\${0%/
 
 /** Signals all that is in the job's session, and fails if nothing is. */
 const SIGNAL = sh`signal() {
-  name=$1 found=false
-  for path in /proc/[0-9]*; do
-    read -r line <$path/stat && set -- \${line##*) } && [ "$4" = "$session" ] && [ $1 != Z ] || continue
-    kill -$name \${path#/proc/}; found=true
-  done
-  $found
+  members=$(cat /proc/[0-9]*/stat | LC_ALL=C sed -n "s/^\\([0-9]*\\) .*) [^Z] [0-9]* [0-9]* $session .*/\\1/p")
+  [ -n "$members" ] || return
+  kill -$1 $members || :
 }`;
 
+/** It reads the session early, so that it can stop a job whose folder has since been removed. */
 const WATCH = sh`watch() {
   trap 'kill -KILL $!; exit' TERM
-  sleep $_k_limit & wait
+  sleep $_k_limit & timer=$!
+  until read -r session <"$_k_job/session"; do [ -d "$_k_job" ] || { wait; exit; }; sleep 0.02; done
+  wait $timer
   trap '' TERM
-  : >"$_k_job/expired"
-  read -r session <"$_k_job/session"
+  true >"$_k_job/expired"
   signal TERM
-  for tenth in ${Array.from({ length: GRACE_SECONDS * 10 }, () => ".")}; do signal CONT || exit; sleep 0.1; done
+  deadline=$(($(date +%s) + ${GRACE_SECONDS}))
+  while [ $(date +%s) -lt $deadline ]; do signal CONT || exit; sleep 0.1; done
   for attempt in 1 2 3 4 5; do signal KILL || exit; done
 }`;
 
 /** Outputs are pipes, because a job that opens /dev/stderr would empty a file. */
-const KEEP = sh`keep() { LC_ALL=C sed "/^end of $_k_id\\$/q" >"$_k_job/$1"; : >"$_k_job/$1.done"; exec cat >/dev/null; }`;
+const KEEP = sh`keep() { LC_ALL=C sed "/^end of $_k_id\\$/q" >"$_k_job/$1"; true >"$_k_job/$1.done"; exec cat >/dev/null; }`;
 
+/** An empty line follows each end mark, because BusyBox's sed reads one line ahead. */
 const WORK = sh`work() {
   watch >/dev/null 2>&1 3>&- & _k_watcher=$!
   (umask $_k_mask; exec setsid sh "$_k_job/script" <"$_k_job/stdin" 2>&3 3>&-)
   status=$?
   kill $_k_watcher; wait $_k_watcher
   echo $status $(date +%s.%N) >"$_k_job/status.new" && mv "$_k_job/status.new" "$_k_job/status"
-  printf '\\nend of %s\\n' $_k_id; printf '\\nend of %s\\n' $_k_id >&3
+  printf '\\nend of %s\\n\\n' $_k_id; printf '\\nend of %s\\n\\n' $_k_id >&3
 }`;
 
 /** What it sets before the job starts has a prefix, so as not to replace any of the job's environment. */

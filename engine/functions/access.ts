@@ -1,5 +1,6 @@
 import { didYouMean, KeelsonError, UndefinedError } from "../errors.ts";
 import { isList, isMap, kindOf, own, toText, type Value } from "../values.ts";
+import { timeField } from "./clock.ts";
 import { Missing, present, type Maybe } from "./missing.ts";
 import { characters, toKey } from "./semantics.ts";
 
@@ -26,7 +27,7 @@ export function member(target: Maybe, key: Value, label: string): Maybe {
   else if (typeof key === "number" && Number.isInteger(key)) {
     if (isList(target)) found = target.at(key);
     else if (typeof target === "string") found = characters(target).at(key);
-  }
+  } else if (typeof target === "string" && typeof key === "string") found = timeField(target, key);
   return found === undefined ? new Missing(() => absent(target, key, label)) : found;
 }
 

@@ -3,6 +3,7 @@ import type { Definition, Kind } from "./definition.ts";
 import { ENCODINGS } from "./topics/encodings.ts";
 import { FORMATS } from "./topics/formats.ts";
 import { LISTS } from "./topics/lists.ts";
+import { LOCAL_FILES } from "./topics/local-files.ts";
 import { LOGIC } from "./topics/logic.ts";
 import { LOOKUPS } from "./topics/lookups.ts";
 import { MAPS } from "./topics/maps.ts";
@@ -36,6 +37,7 @@ export const TOPICS: Readonly<Record<string, readonly Definition[]>> = {
   "Encodings and hashes": ENCODINGS,
   Passwords: PASSWORDS,
   "Paths and URLs": PATHS,
+  "Local files": LOCAL_FILES,
   Versions: VERSIONS,
   "Addresses and networks": NETWORKS,
   "Task results": RESULTS,
@@ -63,7 +65,8 @@ for (const definition of Object.values(TOPICS).flat()) {
   }
 }
 
-const withoutCollection = (name: string): string => name.replace(/^ansible\.(builtin|legacy|utils)\./, "");
+const withoutCollection = (name: string): string =>
+  name.replace(/^(ansible\.(builtin|legacy|utils|netcommon)|community\.general)\./, "");
 
 export const hasFunction = (kind: Kind, name: string): boolean => byKind[kind].has(withoutCollection(name));
 

@@ -1,5 +1,6 @@
 import { KeelsonError } from "../errors.ts";
 import { isList, isMap, kindOf, toText, type Value } from "../values.ts";
+import { timeBetween } from "./clock.ts";
 import { percentFormat } from "./format.ts";
 import { exactly, limitCharacters, limitItems } from "./limits.ts";
 import { compare, contains, conversionHint, equal, isNumeric } from "./semantics.ts";
@@ -50,7 +51,9 @@ export const ARITHMETIC = {
     limitItems(left.length + right.length);
     return [...left, ...right];
   },
-  "-": (left, right) => calculate("-", left, right, (a, b) => a - b),
+  "-": (left, right) =>
+    (typeof left === "string" && typeof right === "string" && timeBetween(left, right)) ||
+    calculate("-", left, right, (a, b) => a - b),
   "*": (left, right) =>
     repeat(left, right) ?? repeat(right, left) ?? calculate("*", left, right, (a, b) => a * b),
   "/": (left, right) => calculate("/", left, right, (a, b) => a / b),

@@ -99,6 +99,12 @@ export const keywords = (name: string): Parameter<ValueMap> => ({
     Object.fromEntries(given.map((argument) => [argument.name ?? "", present(argument.evaluate(scope))])),
 });
 
+/** Like `keywords`, but the function decides what an undefined one means. */
+export const maybeKeywords = (name: string): Parameter<(readonly [string, Maybe])[]> => ({
+  ...keywords(name),
+  reader: (given) => (scope) => given.map(({ name: key = "", evaluate }) => [key, attempt(evaluate, scope)]),
+});
+
 export const choice = <const Word extends string>(name: string, words: readonly Word[], fallback?: Word) =>
   parameterType(`one of ${words.join(", ")}`, (evaluate, scope): Word => {
     const value = present(evaluate(scope));

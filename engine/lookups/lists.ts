@@ -106,7 +106,7 @@ export const listLookups = [
           (rows, list) => rows.flatMap((row) => list.map((item) => [...row, ...asList(item)])),
           [[]],
         )
-        .map((row) => (lists.length > 1 ? row.flatMap(asList) : row));
+        .map((row) => row.flatMap(asList));
     },
   }),
   defineLookup({

@@ -78,7 +78,11 @@ function openRole(path: string, { name, entryPoints = {} }: RoleRequest, { proje
 export function loadRole(request: RoleRequest, outer: Context, loader: Loader): Step[] {
   const path = findRole(request.name, outer, loader);
   const role = openRole(path, request, loader);
-  const use = { name: request.name, path, identity: JSON.stringify([path, request.distinction]) };
+  const use = {
+    name: request.name,
+    path,
+    identity: JSON.stringify([request.name, path, request.distinction]),
+  };
   const parentRoles = outer.role ? [outer.role, ...outer.parentRoles] : [];
   const magic = new Map<string, Value>([
     ["role_name", use.name],
@@ -96,7 +100,7 @@ export function loadRole(request: RoleRequest, outer: Context, loader: Loader): 
     );
   }
   const inside: Context = {
-    ...descend(outer, path, [path]),
+    ...descend(outer, path, [path, join(path, "tasks")]),
     role: use,
     parentRoles,
     roleDefaults: [...outer.roleDefaults, role.defaults],
@@ -136,7 +140,7 @@ export function loadRole(request: RoleRequest, outer: Context, loader: Loader): 
 
 function loadRoleEntry(entry: Node, outer: Context, loader: Loader): Step[] {
   const fields = entry.fields ?? new Map([["role", entry]]);
-  const named = fields.get("role") ?? fields.get("name");
+  const named = fields.get("role") ?? fields.get("name") ?? fields.get("src");
   if (!named) throw new KeelsonError("This entry needs 'role'");
   const keywordNames = Object.keys(ROLE_KEYWORDS.properties ?? {});
   const params = without(fields, ...keywordNames);

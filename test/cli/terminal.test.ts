@@ -53,6 +53,18 @@ describe("keelson run in a terminal", () => {
     assert.match(screen(), /^BECOME password:\n[^]*h1: it is \*+\n/);
   });
 
+  it("asks at a pause, withdraws the question at its timeout, and leaves at Ctrl-C", async () => {
+    open(`- {pause: {prompt: Nobody}, timeout: 0.2, ignore_errors: true}
+- {pause: {prompt: Colour}, register: r}
+- {debug: {msg: "It is {{ r.user_input }}"}, run_once: true}
+- pause:`);
+    await shows(/Colour:/);
+    tmux("send-keys", "blue", "Enter");
+    await shows(/It is blue[^]*Press Enter/);
+    tmux("send-keys", "C-c");
+    await shows(/exit 99/);
+  });
+
   it("leaves at Ctrl-C, at a question or in a task", async () => {
     for (const [flags, sign] of [
       ["-K", /password:/],

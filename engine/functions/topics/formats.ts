@@ -1,6 +1,8 @@
+import jmespath from "jmespath";
 import { Document, isCollection, isPair, parseAllDocuments, visit, type ScalarTag } from "yaml";
 import { KeelsonError, messageOf } from "../../errors.ts";
 import { entriesOf, isList, isMap, OMIT, toText, type Value, type ValueMap } from "../../values.ts";
+import { settle } from "../../variables/lazy.ts";
 import { parseYaml } from "../../yaml/parse.ts";
 import { plainScalar } from "../../yaml/scalars.ts";
 import { filter } from "../definition.ts";
@@ -188,5 +190,27 @@ export const FORMATS = [
       parseAllDocuments(text, { schema: "failsafe", uniqueKeys: false }).map(({ range }, index, all) =>
         readYamlText(text.slice(index === 0 ? 0 : range[0], all[index + 1]?.range[0])),
       ),
+  }),
+  filter({
+    name: "pprint",
+    summary: "A value laid out for people to read.",
+    example: ["{'b': 1, 'a': 2} | pprint", '{\n  "a": 2,\n  "b": 1\n}'],
+    parameters: [any("value")],
+    run: (value) => writeJson(value, 2, true, null),
+  }),
+  filter({
+    name: "json_query",
+    summary: "What a JMESPath query selects from a value.",
+    example: ["[{'a': 1}, {'a': 2}] | json_query('[?a > `1`].a')", [2]],
+    parameters: [any("value"), text("query")],
+    run(value, query) {
+      const data = settle(value);
+      try {
+        // A query can name what objects inherit, which JSON leaves behind.
+        return JSON.parse(JSON.stringify(jmespath.search(data, query)) ?? "null") as Value;
+      } catch (cause) {
+        throw new KeelsonError(`The query '${query}' failed: ${messageOf(cause)}`, { cause });
+      }
+    },
   }),
 ];

@@ -1,22 +1,40 @@
 import { KeelsonError } from "../../errors.ts";
 import type { Scope } from "../../scope.ts";
-import type { Value, ValueMap } from "../../values.ts";
+import type { Value } from "../../values.ts";
 import { member, step } from "../access.ts";
 import { callable, helper } from "../definition.ts";
-import { missing } from "../missing.ts";
-import { any, choice, flag, keywords, optional, rest, text } from "../parameters.ts";
+import { isUndefined, missing, present, type Maybe } from "../missing.ts";
+import { any, choice, flag, maybeKeywords, optional, rest, text } from "../parameters.ts";
 
 const ERRORS = choice("errors", ["strict", "ignore"], "strict");
+
+type Options = readonly (readonly [string, Maybe])[];
+
+const UNDEFINED_DEFAULT: Value = {};
+
+/** `default=undef()` makes a lookup fail only if it comes to use that default. */
+function run(name: string, terms: Value[], options: Options, scope: Scope): readonly Value[] {
+  const fallback = options.find(([key, value]) => key === "default" && isUndefined(value))?.[1];
+  const given = options.map(
+    ([key, value]) => [key, value === fallback ? UNDEFINED_DEFAULT : present(value)] as const,
+  );
+  const values = scope.lookup(
+    name.replace(/^ansible\.(builtin|legacy)\./, ""),
+    terms,
+    Object.fromEntries(given),
+  );
+  return fallback ? values.map((value) => (value === UNDEFINED_DEFAULT ? present(fallback) : value)) : values;
+}
 
 function query(
   name: string,
   terms: Value[],
   errors: string,
-  options: ValueMap,
+  options: Options,
   scope: Scope,
 ): readonly Value[] | null {
   try {
-    return scope.lookup(name.replace(/^ansible\.(builtin|legacy)\./, ""), terms, options);
+    return run(name, terms, options, scope);
   } catch (error) {
     if (errors === "ignore" && error instanceof KeelsonError) return null;
     throw error;
@@ -28,7 +46,7 @@ function lookup(
   terms: Value[],
   wantList: boolean,
   errors: string,
-  options: ValueMap,
+  options: Options,
   scope: Scope,
 ): Value {
   const values = query(name, terms, errors, options, scope);
@@ -43,7 +61,13 @@ export const LOOKUPS = [
     name: "lookup",
     summary: "What a lookup plugin gives: one value as it is, and several texts joined by commas.",
     example: ["lookup('env', 'NO_SUCH_VARIABLE')", ""],
-    parameters: [text("plugin"), rest(any("terms")), flag("wantlist", false), ERRORS, keywords("options")],
+    parameters: [
+      text("plugin"),
+      rest(any("terms")),
+      flag("wantlist", false),
+      ERRORS,
+      maybeKeywords("options"),
+    ],
     run: lookup,
   }),
   callable({
@@ -51,7 +75,7 @@ export const LOOKUPS = [
     aliases: ["q"],
     summary: "What a lookup plugin gives, always as a list.",
     example: ["query('env', 'NO_SUCH_VARIABLE')", [""]],
-    parameters: [text("plugin"), rest(any("terms")), ERRORS, keywords("options")],
+    parameters: [text("plugin"), rest(any("terms")), ERRORS, maybeKeywords("options")],
     run: (name, terms, errors, options, scope) => query(name, terms, errors, options, scope) ?? [],
   }),
   helper({

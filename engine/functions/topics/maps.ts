@@ -19,7 +19,11 @@ const LIST_MERGES = {
   prepend_rp: (earlier: List, later: List) => [...later, ...without(earlier, later)],
 };
 
-export function merge(maps: readonly ValueMap[], recursive: boolean, lists: keyof typeof LIST_MERGES): ValueMap {
+export function merge(
+  maps: readonly ValueMap[],
+  recursive: boolean,
+  lists: keyof typeof LIST_MERGES,
+): ValueMap {
   const merged = new Map<string, Value>();
   for (const [key, later] of maps.flatMap(entriesOf)) {
     const earlier = merged.get(key);
@@ -140,5 +144,12 @@ export const MAPS = [
       });
       return mapOf([...entries, ...entriesOf(named)]);
     },
+  }),
+  filter({
+    name: "dict_kv",
+    summary: "A map with the value under one key.",
+    example: ["[1, 2] | map('dict_kv', 'port')", [{ port: 1 }, { port: 2 }]],
+    parameters: [any("value"), text("key")],
+    run: (value, key) => mapOf([[key, value]]),
   }),
 ];

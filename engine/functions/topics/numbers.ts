@@ -163,4 +163,20 @@ export const NUMBERS = [
     parameters: [number("value"), number("num")],
     run: (value, divisor) => ARITHMETIC["%"](value, divisor) === 0,
   }),
+  filter({
+    name: "filesizeformat",
+    summary: "A number of bytes in the largest unit that fits, with powers of 1024 if `binary`.",
+    example: ["1500 | filesizeformat", "1.5 kB"],
+    parameters: [text("bytes"), flag("binary", false)],
+    run(given, binary) {
+      const [bytes, base] = [Number(given), binary ? 1024 : 1000];
+      if (given.trim() === "" || !Number.isFinite(bytes))
+        throw new KeelsonError(`'filesizeformat' needs a number, not '${given}'`);
+      if (bytes < base) return bytes === 1 ? "1 Byte" : `${Math.trunc(bytes)} Bytes`;
+      const prefixes = binary ? "KMGTPEZY" : "kMGTPEZY";
+      let power = 1;
+      while (power < prefixes.length && bytes >= base ** (power + 1)) power++;
+      return `${fixed(bytes / base ** power, 1)} ${prefixes.charAt(power - 1)}${binary ? "iB" : "B"}`;
+    },
+  }),
 ];

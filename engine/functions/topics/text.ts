@@ -7,6 +7,7 @@ import { pad, percentFormat } from "../format.ts";
 import { limitCharacters } from "../limits.ts";
 import { any, asText, choice, flag, integer, keywords, optional, rest, text } from "../parameters.ts";
 import { capitalize, isLower, isUpper, join, replace, split, splitLines, strip } from "../strings.ts";
+import { wrap } from "../wrap.ts";
 
 const COMMENT_STYLES = {
   plain: ["", "# ", ""],
@@ -46,9 +47,12 @@ export const TEXT = [
     text.replace(/[^-\s({[<]+/g, capitalize),
   ),
   converter("quote", "Text as one word for a POSIX shell.", ["'a b'", "'a b'"], quote),
-  converter("escape", "Text made safe for HTML and XML.", ["'a<b'", "a&lt;b"], (text) =>
-    text.replace(/[&<>"']/g, (character) => HTML[character] ?? character),
-  ),
+  {
+    ...converter("escape", "Text made safe for HTML and XML.", ["'a<b'", "a&lt;b"], (text) =>
+      text.replace(/[&<>"']/g, (character) => HTML[character] ?? character),
+    ),
+    aliases: ["e", "forceescape"],
+  },
   filter({
     name: "safe",
     summary: "The value unchanged, since nothing is escaped unless you ask.",
@@ -170,5 +174,22 @@ export const TEXT = [
     example: ["'Node1' is upper", false],
     parameters: [asText("text")],
     run: isUpper,
+  }),
+  filter({
+    name: "wordwrap",
+    summary: "Text with its lines broken to fit a width.",
+    example: ["'one two three' | wordwrap(8)", "one two\nthree"],
+    parameters: [
+      text("text"),
+      integer("width", 79),
+      flag("break_long_words", true),
+      optional(text("wrapstring")),
+      flag("break_on_hyphens", true),
+    ],
+    run: (text, width, long, newline, hyphens) =>
+      join(
+        splitLines(text).map((line) => join(wrap(line, width, long, hyphens), newline ?? "\n")),
+        newline ?? "\n",
+      ),
   }),
 ];

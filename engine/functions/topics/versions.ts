@@ -1,10 +1,10 @@
 import compareSemantic from "semver/functions/compare.js";
 import validSemantic from "semver/functions/valid.js";
 import { KeelsonError } from "../../errors.ts";
-import type { Value } from "../../values.ts";
-import { test } from "../definition.ts";
+import { toText, type Value } from "../../values.ts";
+import { filter, test } from "../definition.ts";
 import { COMPARISONS } from "../operators.ts";
-import { choice, flag, optional, text } from "../parameters.ts";
+import { choice, flag, list, optional, text } from "../parameters.ts";
 import { compare } from "../semantics.ts";
 
 const OPERATORS = {
@@ -75,5 +75,13 @@ export const VERSIONS = [
       if (strict && type) throw new KeelsonError("Give 'strict' or 'version_type', not both");
       return COMPARISONS[OPERATORS[operator]](order(value, other, type ?? (strict ? "strict" : "loose")), 0);
     },
+  }),
+  filter({
+    name: "version_sort",
+    summary: "Versions in order, with their runs of digits compared as numbers.",
+    example: ["['1.10', '1.9'] | version_sort", ["1.9", "1.10"]],
+    parameters: [list("versions"), flag("reverse", false)],
+    run: (versions, reverse) =>
+      versions.toSorted((a, b) => (reverse ? -1 : 1) * compareLoose(toText(a), toText(b))),
   }),
 ];

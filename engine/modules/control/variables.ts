@@ -90,7 +90,7 @@ export const includeVars = defineModule({
 
     if ((args.file === undefined) === (args.dir === undefined))
       throw new KeelsonError("include_vars needs 'file' or 'dir'");
-    const found = task.findFile("vars", args.file?.trim() ?? args.dir ?? "");
+    const found = task.findFile("vars", args.file?.replace(/\n+$/, "") ?? args.dir ?? "");
     const files = args.dir === undefined ? [found] : filesIn(found);
     const fields = new Map(files.flatMap((file) => [...fieldsOf(readYaml(file), "A variables file")]));
     const all = mapNode(fields, { file: found, line: 1, column: 1 });

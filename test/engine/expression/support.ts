@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { KeelsonError } from "../../../engine/errors.ts";
 import { compileExpression } from "../../../engine/expression/expression.ts";
+import { thisMachine } from "../../../engine/local-machine.ts";
 import { own } from "../../../engine/values.ts";
 
 export const scopeOf = (variables = {}, lookup = (_name, terms, _options) => terms.map(() => "")) => ({
   get: (name) => own(variables, name),
   names: () => Object.keys(variables),
   lookup,
+  machine: thisMachine,
 });
 
 /** Frozen all the way down, so that any attempt to change a shared value throws. */

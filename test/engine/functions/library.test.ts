@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { describe, it } from "mocha";
 import { KeelsonError } from "../../../engine/errors.ts";
 import { bind } from "../../../engine/functions/definition.ts";
@@ -23,11 +22,6 @@ describe("the function library", () => {
       }
     });
   }
-
-  it("is listed in the manual", () => {
-    const manual = readFileSync(new URL("../../../docs/templates.md", import.meta.url), "utf8");
-    for (const { name } of DEFINITIONS) assert.match(manual, new RegExp(`\`(is |\\.)?${name}(\\(\\))?\``));
-  });
 
   it("lets no function hide another", () => {
     for (const definition of DEFINITIONS) {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { before, describe, it } from "mocha";
+import { inBackground } from "../../../../engine/async/modules.ts";
 import { apt } from "../../../../engine/modules/packages/apt.ts";
 import { anyPackage } from "../../../../engine/modules/packages/package.ts";
 import { runModule } from "../../../support/modules.ts";
@@ -103,5 +104,12 @@ describe("apt", () => {
       /Unable to locate package kt.a/.test(result.stderr),
     );
     assert.deepEqual(await installed(), []);
+  });
+
+  it("installs as an async job", async () => {
+    await run({ name: "kt-d", state: "absent" });
+    const job = () => runModule(host, inBackground(apt, { limit: 60, poll: 1 }), { name: "kt-d" });
+    assert.deepEqual([(await job()).changed, (await job()).changed], [true, false]);
+    assert.ok((await installed()).includes("ii kt-d 1.0"));
   });
 });
