@@ -85,6 +85,7 @@ export async function startSshd({
   );
   writeFileSync(authorizedKeys, `${publicKey(key)}\n`, { mode: 0o644 });
   const lines = [
+    "MaxStartups 200", // Of this one, sshd takes the last.
     config,
     `ListenAddress ${address}:${port}`,
     ...Object.values(hostKeys).map((path) => `HostKey ${path}`),
@@ -93,7 +94,6 @@ export async function startSshd({
     "StrictModes no",
     "UsePAM no",
     "KbdInteractiveAuthentication no",
-    "MaxStartups 200",
   ];
   writeFileSync(join(folder, "sshd_config"), `${lines.join("\n")}\n`);
 
@@ -134,7 +134,7 @@ export async function startSshd({
       ansible_ssh_private_key_file: key,
       ansible_ssh_common_args: `-F none -o IdentityAgent=none -o UserKnownHostsFile=${knownHosts}`,
     },
-    async stop() {
+    stop: async () => {
       server.kill();
       await exited;
       server.stderr.destroy();

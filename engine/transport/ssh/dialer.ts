@@ -30,8 +30,8 @@ interface JumpHost<Own> {
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
-/** A ProxyCommand that fails looks like throttling, and each run of it may be a failed login somewhere. */
-const PROXY_COMMAND_RETRIES = 5;
+/** A port forwarder or ProxyCommand that leads nowhere also hangs up without a word. */
+const MOST_GUESSES = 5;
 
 /** Logs in with one kind of client: shares jump hosts, waits out throttling, and lets the user be asked. */
 export class Dialer<Own extends Session> {
@@ -43,7 +43,7 @@ export class Dialer<Own extends Session> {
   }
 
   async open(route: Route, signal: AbortSignal): Promise<Own> {
-    let [retries, deadline] = [0, Infinity];
+    let [retries, guesses, deadline] = [0, 0, Infinity];
     for (;;) {
       signal.throwIfAborted();
       const via = route.jump && (await this.#reach(route.jump, route, signal));
@@ -55,13 +55,14 @@ export class Dialer<Own extends Session> {
           deadline = Infinity;
           continue;
         }
-        const isPassing = error instanceof ConnectionError && (error.prospects.isThrottled || via?.lostBy());
+        if (!(error instanceof ConnectionError)) throw error;
+        const { throttling } = error.prospects;
+        if (!throttling && !via?.lostBy()) throw error;
+        guesses = throttling === "stated" ? 0 : guesses + 1;
         // The jitter keeps hosts that were turned away together from coming back together.
-        const pause = Math.min(FIRST_PAUSE_MS * 2 ** retries, LONGEST_PAUSE_MS) * (0.5 + Math.random());
+        const pause = Math.min(FIRST_PAUSE_MS * 2 ** retries++, LONGEST_PAUSE_MS) * (0.5 + Math.random());
         deadline = Math.min(deadline, performance.now() + route.timeoutSeconds * 1000);
-        const isSpent = route.hasProxyCommand && retries === PROXY_COMMAND_RETRIES;
-        if (!isPassing || isSpent || performance.now() + pause > deadline) throw error;
-        retries += 1;
+        if (guesses > MOST_GUESSES || performance.now() + pause > deadline) throw error;
         await sleep(pause, undefined, { signal });
       }
     }

@@ -5,8 +5,8 @@ import type { Route } from "./config/route.ts";
 export type Step = "lookup" | "connect" | "handshake" | "login" | "ready";
 
 interface Prospects {
-  /** The server hung up before it said who it is, as sshd does beyond MaxStartups. */
-  readonly isThrottled?: boolean;
+  /** The server hung up before it said who it is, as sshd does beyond MaxStartups. Newer ones say why. */
+  readonly throttling?: "stated" | "suspected";
   /** The host may need something that only the system's `ssh` has. */
   readonly suitsSystemSsh?: boolean;
 }
@@ -55,12 +55,18 @@ export function connectionError(route: Route, failure: Failure): ConnectionError
     ready: `Lost the connection to ${place}: ${reason}`,
   };
   const hints: Partial<Record<Step, string>> = {
-    handshake: failure.isThrottled ? "Check that sshd runs there, and its MaxStartups." : undefined,
+    handshake: failure.throttling && "Check that sshd runs there, and its MaxStartups.",
     login: route.isJumpHost
       ? "A jump host takes its User and IdentityFile from the SSH config, not from the variables of the hosts behind it."
       : "Check ansible_user and ansible_ssh_private_key_file.",
   };
   return new ConnectionError(messages[step], { hint: hints[step] }, failure);
+}
+
+/** What a hang-up before the handshake means, given all that the server sent. */
+export function throttlingBy(greeting: string): Prospects["throttling"] {
+  if (/^(Exceeded MaxStartups|Not allowed at this time)/.test(greeting)) return "stated";
+  return greeting === "" ? "suspected" : undefined;
 }
 
 /** Text from a server or a program, made fit for a terminal. */

@@ -131,6 +131,16 @@ export class HostKeys {
     );
   }
 
+  /** Adds to the file that takes new keys, on a new line. */
+  append({ userKnownHosts: [file], hostName }: Route, text: string): void {
+    try {
+      const before = this.#surroundings.read(file) ?? "";
+      this.#surroundings.append(file, before === "" || before.endsWith("\n") ? text : `\n${text}`);
+    } catch (error) {
+      this.#options.warn?.(`Could not record the host key of ${hostName}: ${messageOf(error)}`);
+    }
+  }
+
   #entries({ userKnownHosts, globalKnownHosts }: Route): KnownHost[] {
     return [...userKnownHosts, ...globalKnownHosts].flatMap(this.#entriesIn);
   }
@@ -147,12 +157,7 @@ export class HostKeys {
   #record(route: Route, key: HostKey): void {
     const [file] = route.userKnownHosts;
     const line = knownHostsLine(nameOf(route), key, route.hashesKnownHosts);
-    try {
-      const before = this.#surroundings.read(file) ?? "";
-      this.#surroundings.append(file, before === "" || before.endsWith("\n") ? line : `\n${line}`);
-    } catch (error) {
-      this.#options.warn?.(`Could not record the host key of ${route.hostName}: ${messageOf(error)}`);
-    }
+    this.append(route, line);
     this.#entriesIn(file).push(
       ...parseKnownHosts(line, file).map((entry) => ({ ...entry, line: undefined })),
     );

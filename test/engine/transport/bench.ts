@@ -25,6 +25,24 @@ async function medianSeconds(work, reset = () => {}) {
   return times.sort((a, b) => a - b)[1];
 }
 
+const bastion = `Host bastion\nHostName 127.0.0.1\nPort ${sshd.port}\nIdentityFile ${sshd.key}\nUserKnownHostsFile ${sshd.knownHosts}`;
+const jump = { ansible_ssh_extra_args: `-F ${scratch({ bastion })}/bastion -J bastion` };
+const system = { ansible_connection: "openssh" };
+const WAYS = { ssh2: {}, "ssh2, bastion": jump, ssh: system, "ssh, bastion": { ...system, ...jump } };
+for (const [way, more] of Object.entries(WAYS)) {
+  const at = (name) => hostAt(name, { ...sshd.variables, ...more });
+  const host = at("one");
+  const seconds = await medianSeconds(async () => {
+    for (let count = 0; count < REQUESTS / 10; count++) await host.run(sh`:`);
+  });
+  const logins = await medianSeconds((round) =>
+    Promise.all([...Array(20).keys()].map((n) => at(`h${round}-${n}`).run(sh`:`))),
+  );
+  console.log(
+    `${way}: ${Math.round(REQUESTS / 10 / seconds)} requests/s, 20 logins in ${logins.toFixed(2)} s`,
+  );
+}
+
 const remote = hostAt("remote");
 for (const [name, host] of Object.entries({
   local: hostAt("local", { ansible_connection: "local" }),
@@ -41,10 +59,6 @@ for (const [name, host] of Object.entries({
     console.log(`${name}, ${kind}: ${Math.round(REQUESTS / seconds)} requests/s`);
   }
 }
-const logins = await medianSeconds((round) =>
-  Promise.all([...Array(20).keys()].map((n) => hostAt(`h${round}-${n}`).run(sh`:`))),
-);
-console.log(`20 logins: ${logins.toFixed(2)} s`);
 
 const folder = scratch();
 const [source, copy] = [`${folder}/source`, `${folder}/copy`];

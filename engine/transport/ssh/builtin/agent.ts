@@ -7,6 +7,8 @@ export interface AgentKeys {
   readonly holdsForeignKeys: boolean;
 }
 
+const FOREIGN = /(-cert-v01|sk-ssh-ed25519|sk-ecdsa-sha2-nistp256)@openssh\.com/;
+
 export function keysInAgent(ssh2: Ssh2, socket: string): Promise<AgentKeys> {
   const agent = new ssh2.OpenSSHAgent(socket);
   // ssh2 silently drops the keys that it cannot use, so we listen in on the answer.
@@ -21,8 +23,10 @@ export function keysInAgent(ssh2: Ssh2, socket: string): Promise<AgentKeys> {
     agent.getIdentities((error, keys = []) => {
       if (error) return reject(error);
       resolve({
-        keys: keys.filter((key): key is ParsedKey => typeof key === "object" && "type" in key),
-        holdsForeignKeys: /(-cert-v01|sk-ssh-ed25519|sk-ecdsa-sha2-nistp256)@openssh\.com/.test(answer),
+        keys: keys.filter(
+          (key): key is ParsedKey => typeof key === "object" && "type" in key && !FOREIGN.test(key.type),
+        ),
+        holdsForeignKeys: FOREIGN.test(answer),
       });
     });
   });

@@ -35,10 +35,12 @@ export function readKeyFile(ssh2: Ssh2, { read }: Surroundings, path: string): K
   try {
     const text = read(path)?.trim();
     if (text === undefined) return { kind: "missing" };
+    // ssh2 would take a certificate for a plain public key.
+    if (/^\S+@openssh\.com /.test(text)) return { kind: "foreign" };
     const key = parse(text);
     if (!(key instanceof Error)) return { kind: key.isPrivateKey() ? "private" : "public", key };
     if (!/passphrase/i.test(key.message)) {
-      const isKey = /^-----BEGIN .*PRIVATE KEY-----|^\S+@openssh\.com /.test(text);
+      const isKey = /^-----BEGIN .*PRIVATE KEY-----/.test(text);
       return isKey ? { kind: "foreign" } : { kind: "unreadable", reason: key.message };
     }
     const half = publicHalfOf(text) ?? read(`${path}.pub`);

@@ -5,7 +5,7 @@ import type { UnreachableError } from "../../../errors.ts";
 import { ALGORITHMS, keyTypeOf } from "../config/algorithms.ts";
 import type { Route } from "../config/route.ts";
 import type { Attempt } from "../dialer.ts";
-import { connectionError, printable, type Step } from "../failures.ts";
+import { connectionError, printable, throttlingBy, type Step } from "../failures.ts";
 import type { HostKeys } from "../host-keys.ts";
 import { hostKeyOf } from "../known-hosts.ts";
 import { Dialogue, type Questions } from "../questions.ts";
@@ -47,8 +47,6 @@ const REASONS = new Map([
   ["ENOTFOUND", "the name does not resolve"],
   ["EAI_AGAIN", "the name server did not answer"],
 ]);
-/** What sshd says, if anything, before it drops a connection beyond MaxStartups. */
-const TURNED_AWAY = /^($|Exceeded MaxStartups|Not allowed at this time)/;
 
 function reasonOf(error: NodeJS.ErrnoException & { level?: string }): string {
   if (error.level === "client-timeout") return "it stopped answering";
@@ -98,7 +96,7 @@ export const ssh2Attempt =
           reason: via?.lostBy() ? `its jump host is gone. ${via.lostBy()?.message}` : reason,
           tried,
           problems,
-          isThrottled: (reason === CLOSED || reason === RESET) && TURNED_AWAY.test(greeting),
+          throttling: reason === CLOSED || reason === RESET ? throttlingBy(greeting) : undefined,
           suitsSystemSsh: step === "login" ? hasMoreToTry : reason.startsWith("no matching"),
         });
         stop(lostBy);

@@ -28,11 +28,27 @@ function linkOver(channel: ClientChannel, client: Client, lostBy: Session["lostB
   };
 }
 
+/** The parts of ssh2 that can send a message without effect. Its interface has no way to. */
+interface Internals {
+  readonly outgoing: { readonly id: number; readonly state: string };
+  readonly _client: { readonly _protocol: { channelWindowAdjust(id: number, bytes: number): void } };
+}
+
+/**
+ * On a connection that only forwards, sshd leaves Nagle's algorithm on, and holds the second packet of an answer
+ * until TCP acknowledges the first: 40 ms later, unless we send something.
+ */
+function acknowledge(channel: ClientChannel): void {
+  const { outgoing, _client } = channel as unknown as Internals;
+  if (outgoing.state === "open") _client._protocol.channelWindowAdjust(outgoing.id, 0);
+}
+
 /** A bare channel would not do: destroying one waits for the other side, which may be gone. */
 class Tunnel extends Duplex {
   /** ssh2 waits for "connect" while this is set. */
   connecting = true;
   #channel: ClientChannel | undefined;
+  #acknowledgement: NodeJS.Immediate | undefined;
 
   constructor(client: Client, address: string, port: number) {
     super();
@@ -53,11 +69,21 @@ class Tunnel extends Duplex {
     channel.on("error", () => this.destroy());
     if (this.destroyed) return void channel.resume().destroy();
     this.#channel = channel;
-    channel
-      .on("data", (bytes: Buffer) => this.push(bytes) || channel.pause())
-      .on("end", () => this.push(null));
+    channel.on("end", () => this.push(null));
+    channel.on("data", (bytes: Buffer) => {
+      this.#acknowledgement ??= setImmediate(() => {
+        this.#acknowledgement = undefined;
+        acknowledge(channel);
+      });
+      if (!this.push(bytes)) channel.pause();
+    });
     this.connecting = false;
     this.emit("connect");
+  }
+
+  #skipAcknowledgement(): void {
+    clearImmediate(this.#acknowledgement);
+    this.#acknowledgement = undefined;
   }
 
   override _read(): void {
@@ -65,6 +91,7 @@ class Tunnel extends Duplex {
   }
 
   override _write(bytes: Buffer, _encoding: string, done: () => void): void {
+    this.#skipAcknowledgement();
     if (this.#channel?.write(bytes) === false) this.#channel.once("drain", done);
     else done();
   }
@@ -75,6 +102,7 @@ class Tunnel extends Duplex {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.#skipAcknowledgement();
     this.#channel?.removeAllListeners("data").resume().destroy();
     done(error);
   }

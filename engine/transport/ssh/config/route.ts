@@ -15,7 +15,7 @@ export interface Route extends LoginSettings {
   readonly password: string | undefined;
   /** The host that this one is reached through. */
   readonly jump: Route | undefined;
-  readonly hasProxyCommand: boolean;
+
   /** The same, for the system's `ssh`. */
   readonly invocation: Invocation;
 }
@@ -89,7 +89,7 @@ export class Routes {
       isJumpHost: depth > 0,
       password: undefined,
       jump: jump && this.#route(jump, program, depth + 1),
-      hasProxyCommand: proxy !== undefined && !jump,
+
       invocation,
     };
   }

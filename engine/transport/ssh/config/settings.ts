@@ -98,7 +98,11 @@ export function loginSettingsOf(
   );
   const port = options.one("Port", "a port from 1 to 65535", parsePort) ?? 22;
   const user = options.text("User") ?? userInfo().username;
-  const hostKeyAlias = options.one("HostKeyAlias", "a host name", parseAddress);
+  const hostKeyAlias = options.one(
+    "HostKeyAlias",
+    "a host name",
+    (text) => /^[^\s,*?!#|@]+$/.exec(text)?.[0],
+  );
   const algorithms = allowedAlgorithms(options);
   const beyondSsh2 = [
     ...options.effective().filter((option) => !isSupported(option)),

@@ -1,12 +1,13 @@
 import type { UnreachableError } from "../../../errors.ts";
 import type { Route } from "../config/route.ts";
-import { connectionError, printable, type Step } from "../failures.ts";
+import { connectionError, printable, throttlingBy, type Step } from "../failures.ts";
 import { changedKey, nameOf, refusal } from "../host-keys.ts";
 
 const LINES_KEPT = 30;
 const LINES_SHOWN = 4;
 const HUNG_UP =
   /^((kex|ssh)_exchange_identification: |Connection (closed|reset) by |banner exchange: .*Broken pipe)/;
+const GREETING = /^debug1: (?:Remote protocol|kex_exchange_identification: banner line \d+:) (.*)/;
 const KEY_PROBLEM = /^(no such identity: |Load key |sign_and_send_pubkey: |Permissions \d+ for )/;
 const CHATTER =
   /^(debug\d: |OpenSSH_|Authenticated to |Transferred: |Bytes per second|Warning: Permanently|@|$)/;
@@ -19,7 +20,7 @@ export class Log {
   readonly #problems: string[] = [];
   #said: string[] = [];
   #fingerprint = "a key";
-  #wasGreeted = false;
+  #greeting = "";
 
   constructor(route: Route) {
     this.#route = route;
@@ -34,13 +35,7 @@ export class Log {
     const [, key, type] = /^debug1: Offering public key: (.*?) (\S+) (?:SHA256|MD5):/.exec(line) ?? [];
     if (key) this.#tried.push(`the ${type?.endsWith("-CERT") ? "certificate" : "key"} ${key}`);
     if (line === "debug1: Next authentication method: gssapi-with-mic") this.#tried.push("Kerberos");
-    if (
-      /^debug1: (Remote protocol version|\w+_exchange_identification: (?!.*(MaxStartups|Not allowed)))/.test(
-        line,
-      )
-    ) {
-      this.#wasGreeted = true;
-    }
+    this.#greeting ||= GREETING.exec(line)?.[1] ?? "";
     if (line.startsWith("ssh: Could not resolve hostname")) this.step = "lookup";
     if (line.startsWith("debug1: Local version string")) this.step = "handshake";
     if (line.startsWith("debug1: SSH2_MSG_SERVICE_ACCEPT")) [this.step, this.#said] = ["login", []];
@@ -63,18 +58,19 @@ export class Log {
       if (file) return changedKey(shown, { file, line: Number(line) });
       if (/ revoked/.test(said)) return refusal(shown, "is revoked");
     }
-    const isTunnelRefused = /^.*Stdio forwarding request failed/im.test(said);
+    const isTunnelRefused = said.includes("Stdio forwarding request failed");
+    const hasHungUp = said !== "" && this.#said.every((line) => HUNG_UP.test(line));
     const ending = this.#said
       .slice(-LINES_SHOWN)
       .join(" ")
-      .replace(/^ssh: |\.$/g, "");
+      .replace(/^ssh: |\.$/g, "")
+      .replace(/^client_loop: .*(Broken pipe|reset by peer)$/, "the connection was reset");
     return connectionError(route, {
       step: isTunnelRefused ? "connect" : this.step,
       reason: reason ?? (isTunnelRefused ? "the jump host did not get through" : ending || "ssh ended"),
       tried: [...this.#tried, ...(login.hasSentPassword ? ["the password"] : [])],
       problems: [...login.problems, ...this.#problems],
-      isThrottled:
-        !reason && !this.#wasGreeted && said !== "" && this.#said.every((line) => HUNG_UP.test(line)),
+      throttling: hasHungUp && !reason ? throttlingBy(this.#greeting) : undefined,
     });
   }
 }

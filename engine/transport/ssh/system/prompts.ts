@@ -40,6 +40,7 @@ export class Prompts {
         throw changedKey(shown, { file: route.userKnownHosts[0], line: undefined });
       }
       hostKeys.admit(shown);
+      hostKeys.append(route, ""); // `ssh` would add to a last line that lacks its line break.
       return "yes";
     }
     const [, keyFile] = PASSPHRASE.exec(prompt) ?? [];
