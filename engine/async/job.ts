@@ -49,6 +49,12 @@ const launchOnce = (limit: number) => sh`if [ -d "$_k_job" ] && [ ! -e "$_k_job/
   _k_=$(setsid setsid sh -c ${SUPERVISOR.source} keelson-job "$_k_job" ${limit} </dev/null) || exit
 fi`;
 
+/** A job that was launched a moment ago still needs its files. */
+const LET_IT_START = sh`for attempt in 1 2 3 4 5 6 7 8 9 10; do
+  [ -e "$_k_job/supervisor" ] && [ -e "$_k_job/script" ] || break
+  sleep 0.2
+done`;
+
 /** Whether it is supervised is asked first: a supervisor ends only after it has written everything. */
 const DESCRIBE = sh`[ -f "$_k_job/record" ] || exit 0
 cd "$_k_job" || exit
@@ -107,8 +113,13 @@ export class Job {
     });
   }
 
+  /** Answers with no delay, since the job may be about to cut the connection. */
+  async launch(limit: number): Promise<void> {
+    await runOrFail(this.#host, "start the async job", sh`${this.#locate}\n${launchOnce(limit)}`);
+  }
+
   /** Starts the job unless it has been started, so it is safe to repeat after a lost connection. */
-  launch(limit: number, env: Work["env"]): Promise<JobState | undefined> {
+  follow(limit: number, env: Work["env"]): Promise<JobState | undefined> {
     return this.#describe(launchOnce(limit), env);
   }
 
@@ -123,7 +134,11 @@ export class Job {
   }
 
   async remove(): Promise<void> {
-    await runOrFail(this.#host, "remove the async job", sh`${this.#locate}\nrm -rf "$_k_job"`);
+    await runOrFail(
+      this.#host,
+      "remove the async job",
+      sh`${this.#locate}\n${LET_IT_START}\nrm -rf "$_k_job"`,
+    );
   }
 
   async #describe(first: Script, env?: Work["env"]): Promise<JobState | undefined> {

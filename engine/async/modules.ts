@@ -24,8 +24,18 @@ export interface AsyncSettings {
 
 /** Their work is on the operator's machine or on the connection, so a host has no job to do for them. */
 const NEVER_ASYNC = new Set([
-  ...["add_host", "assert", "debug", "fail", "group_by", "include_vars", "pause", "set_fact"],
-  ...["async_status", "fetch", "reboot", "wait_for_connection"],
+  "add_host",
+  "assert",
+  "debug",
+  "fail",
+  "group_by",
+  "include_vars",
+  "pause",
+  "set_fact",
+  "async_status",
+  "fetch",
+  "reboot",
+  "wait_for_connection",
 ]);
 
 export function checkAsync({ name }: Module): void {
@@ -57,7 +67,7 @@ async function planCommand(
   }
   const job = new Job(task);
   const path = await job.create(record, work);
-  if (work) await job.launch(limit, undefined);
+  if (work) await job.launch(limit);
   return started(job, path);
 }
 

@@ -1,7 +1,7 @@
 import { outputFields } from "../modules/commands/execute.ts";
 import { defineModule } from "../modules/module.ts";
 import { isJobId, Job } from "./job.ts";
-import { jobFields, resultOf } from "./result.ts";
+import { jobFields, resultOf, tooLate } from "./result.ts";
 
 export const asyncStatus = defineModule({
   name: "async_status",
@@ -27,10 +27,16 @@ export const asyncStatus = defineModule({
       return { result: { ...known, failed: true, msg: "could not find job", started: true, finished: true } };
     if (mode === "cleanup")
       return {
-        result: { ...known, changed: false, erased: state.path },
+        result: { ...known, changed: false, started: false, finished: false, erased: state.path },
         change: { apply: () => job.remove() },
       };
     const result = resultOf(state);
-    return { result: { ...known, ...result, ...jobFields(jid, state.path, result !== undefined) } };
+    const expiry = result?.["msg"] === tooLate(state.record.limit) && {
+      changed: false,
+      msg: "Timeout exceeded",
+    };
+    return {
+      result: { ...known, ...result, ...expiry, ...jobFields(jid, state.path, result !== undefined) },
+    };
   },
 });

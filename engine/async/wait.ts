@@ -17,7 +17,7 @@ export async function runJob(task: TaskContext, record: JobRecord, work: Work, p
   signal.addEventListener("abort", warn);
   try {
     for (let wasReachable = true; ;) {
-      const seen = await job.launch(record.limit, work.env).catch(onlyUnreachable);
+      const seen = await job.follow(record.limit, work.env).catch(onlyUnreachable);
       const isReachable = !(seen instanceof UnreachableError);
       if (isReachable && !(seen?.isSupervised && !seen.ending))
         return { id: job.id, ...(await collect(job, seen)) };

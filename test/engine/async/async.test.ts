@@ -39,7 +39,7 @@ for (const [name, path] of Object.entries(SHELLS)) {
         status,
         run: (module, args, poll = 1, limit = 20) =>
           runModule(host, inBackground(module, { limit, poll }), args, options),
-        async finished({ ansible_job_id }) {
+        finished: async ({ ansible_job_id }) => {
           await waitFor("the job's end", async () => (await status(ansible_job_id)).finished, 20);
           return status(ansible_job_id);
         },
@@ -141,8 +141,11 @@ for (const [name, path] of Object.entries(SHELLS)) {
     if (name !== "dash") return;
 
     it("is killed if it ignores TERM", async () => {
-      const { rc, stdout } = await jobs().run(shell, { cmd: "trap '' TERM; echo $$; sleep 600" }, 1, 1);
-      assert.deepEqual([rc, isRunning(stdout)], [137, false]);
+      const { run, finished } = jobs();
+      const { rc, msg, stdout } = await finished(
+        await run(shell, { cmd: "trap '' TERM; echo $$; sleep 600" }, 0, 1),
+      );
+      assert.deepEqual([rc, msg, isRunning(stdout)], [137, "Timeout exceeded", false]);
     });
 
     it("is stopped at its limit even after a cleanup", async () => {

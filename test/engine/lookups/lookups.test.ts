@@ -76,7 +76,7 @@ describe("lookups", () => {
     assert.equal(evaluate("lookup('password', 'old')"), "hunter2");
     assert.notEqual(evaluate("lookup('password', '/dev/null')"), evaluate("lookup('password', '/dev/null')"));
     const hash = evaluate("lookup('password', 'my secrets/db', encrypt='sha256_crypt')");
-    assert.equal(readFileSync(file, "utf8"), `${password} salt=${hash.split("$")[3]}\n`);
+    assert.deepEqual(readFileSync(file, "utf8").split(" salt="), [password, `${hash.split("$")[3]}\n`]);
     assert.equal(evaluate("lookup('password', 'my secrets/db encrypt=sha256_crypt')"), hash);
   });
 

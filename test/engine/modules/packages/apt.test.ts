@@ -107,7 +107,7 @@ describe("apt", () => {
   });
 
   it("installs as an async job", async () => {
-    await run({ name: "kt-d", state: "absent" });
+    await run({ name: "kt-d", state: "absent", update_cache: true });
     const job = () => runModule(host, inBackground(apt, { limit: 60, poll: 1 }), { name: "kt-d" });
     assert.deepEqual([(await job()).changed, (await job()).changed], [true, false]);
     assert.ok((await installed()).includes("ii kt-d 1.0"));
