@@ -35,7 +35,6 @@ class SshTransport implements Transport {
         if (link) return link;
       }
       if (spare) throw new UnreachableError(`${this.#hostName} has no room for another session`);
-      if (spare) throw new UnreachableError(`${this.#hostName} has no room for another session`);
       const session = await this.#logIn(this.#lifetime.signal);
       try {
         const link = await session.execute(command);
