@@ -1,5 +1,6 @@
 import PQueue from "p-queue";
 import { TaskFailure, type TaskContext } from "../../engine/modules/module.ts";
+import { parseAddress } from "../../engine/transport/target.ts";
 import { toText, type ValueMap } from "../../engine/values.ts";
 import { observeCluster, type ClusterState } from "../api/cluster.ts";
 import { readBundle } from "../artifacts/bundle.ts";
@@ -113,7 +114,7 @@ export async function survey(givenByHost: ReadonlyMap<string, ValueMap>, task: T
     controlPlane: controlPlanes.has(name),
     worker: workers.has(name),
     targeted: givenByHost.has(name),
-    connectedAs: toText(valueAt(hostvars, name, "ansible_host") ?? name),
+    connectedAs: parseAddress(toText(valueAt(hostvars, name, "ansible_host") ?? name)) ?? name,
     settings: nodes.get(name),
     state: states.get(name),
   }));

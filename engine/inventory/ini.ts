@@ -24,6 +24,8 @@ function literal(text: string): Value | undefined {
   const skeleton = text.replace(QUOTED, "0");
   const atoms = skeleton.match(/[^\s,:[\]{}]+/g) ?? [];
   if (!atoms.every((atom) => NUMBER.test(atom) || PYTHON_WORDS.has(atom))) return undefined;
+  // YAML would read the address `[::1]` as a list.
+  if (skeleton.includes(":") && !skeleton.includes("{")) return undefined;
   const isBracketed = /^[[{]/.test(text);
   if (!isBracketed && !/^[^:]+,[^:]*$/.test(skeleton)) return undefined;
   const yaml = text.replace(/"(?:\\.|[^"\\])*"|'[^']*'|None/g, (part) => (part === "None" ? "null" : part));

@@ -14,12 +14,13 @@ const load = (text, name = "hosts") => loadInventory([join(scratch({ [name]: tex
 describe("inventories", () => {
   it("reads INI values as Ansible does", () => {
     const variables = load(
-      `a n=5 f=1.5 t=True y=yes z=007 l="[1, 'x']" s="a # b" e= # note\n[all:vars]\nv = two words\nq='5'\noff=False # note\nraw=a # b`,
+      `a n=5 f=1.5 t=True ip=[::1] y=yes z=007 l="[1, 'x']" s="a # b" e= # note\n[all:vars]\nv = two words\nq='5'\noff=False # note\nraw=a # b`,
     ).variablesOf("a");
     const expected = {
       n: 5,
       f: 1.5,
       t: true,
+      ip: "[::1]",
       y: "yes",
       z: "007",
       l: [1, "x"],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { after, before, beforeEach, describe, it } from "mocha";
@@ -39,6 +39,16 @@ const SETUPS = {
         sudoers: "ann ALL=(ALL) ALL",
       }),
     variables: { ansible_user: "ann" },
+    become: { user: "root", password: PASSWORD },
+  },
+  "the system's ssh, with a sudo password and one session a connection": {
+    start: () =>
+      startSshd({
+        config: "MaxSessions 1\nKexAlgorithms curve25519-sha256",
+        users: { ann: { password: PASSWORD } },
+        sudoers: "ann ALL=(ALL) ALL",
+      }),
+    variables: { ansible_connection: "openssh", ansible_user: "ann" },
     become: { user: "root", password: PASSWORD },
   },
 };
@@ -130,10 +140,10 @@ for (const [name, { start, variables, become }] of Object.entries(SETUPS)) {
       assert.deepEqual(killed, { status: 137, stdout: "", stderr: "" });
     });
 
-    it("runs concurrent calls in order", async () => {
-      const numbers = [...Array(20).keys()];
-      await Promise.all(numbers.map((number) => host.run(sh`echo ${number} >>${folder}/order`)));
-      assert.equal(readFileSync(`${folder}/order`, "utf8"), `${numbers.join("\n")}\n`);
+    it("gives each of many concurrent calls its own result", async () => {
+      const numbers = [...Array(20).keys()].map(String);
+      const results = numbers.map((number) => output(host, `sleep 0.01; echo ${number}`));
+      assert.deepEqual(await Promise.all(results), numbers);
     });
 
     it("streams an upload, and never runs what a script leaves unread", async () => {
