@@ -38,13 +38,15 @@ function closure(starts: Iterable<string>, next: (name: string) => Iterable<stri
 
 /** Hosts, their groups, and the variables that the inventory and its vars folders give them. */
 export class Inventory {
-  readonly #groups = new Map([
+  #groups = new Map([
     ["all", new Group()],
     ["ungrouped", new Group()],
   ]);
-  readonly #hosts = new Map<string, HostEntry>();
-  readonly #inventoryFolders: VarsFolder[] = [];
+  #hosts = new Map<string, HostEntry>();
+  #inventoryFolders: VarsFolder[] = [];
   #playbookFolders: VarsFolder[] = [];
+  /** What tasks have added since the sources were loaded, to be done again when they are read again. */
+  #additions: (() => void)[] | undefined;
   #cache: Derived | undefined;
   /** Grows with every change. */
   revision = 0;
@@ -61,6 +63,7 @@ export class Inventory {
     }
     this.#group(parent).children.add(child);
     this.#group(child).parents.add(parent);
+    this.#additions?.push(() => this.addChild(parent, child));
     this.#changed();
   }
 
@@ -71,6 +74,21 @@ export class Inventory {
       host.groups.add(group);
     }
     for (const [key, source] of variables) host.variables.set(key, source);
+    this.#additions?.push(() => this.addHost(name, groups, variables));
+    this.#changed();
+  }
+
+  markLoaded(): void {
+    this.#additions = [];
+  }
+
+  /** Takes `fresh` in place of what was loaded, and keeps what tasks have added. */
+  replaceLoaded(fresh: Inventory): void {
+    this.#groups = fresh.#groups;
+    this.#hosts = fresh.#hosts;
+    this.#inventoryFolders = fresh.#inventoryFolders;
+    this.#playbookFolders = this.playbookFolders.map((path) => new VarsFolder(path));
+    for (const repeat of this.#additions?.splice(0) ?? []) repeat();
     this.#changed();
   }
 

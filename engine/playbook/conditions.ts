@@ -7,6 +7,20 @@ import type { Condition } from "./model.ts";
 
 export const isWholeMustache = (text: string): boolean => /^\{\{[^]*\}\}$/.test(text.trim());
 
+const QUOTED = /(["'])((?:\\.|(?!\1)[^\\])*)\1/gs;
+/** Braces around what starts like a name, so that Go's `{{.Name}}` stays text. */
+const EMBEDDED = /\{\{\s*([A-Za-z_].*?)\}\}/g;
+
+/** An expression as written, but with `'v{{ n }}'` as `('v' ~ (n) ~ '')`. So a value never becomes code. */
+export function expressionIn(node: Node, subject: string): string {
+  const source = textOf(node, subject);
+  if (node.literal) return source;
+  return source.replace(QUOTED, (whole, quote: string, text: string) => {
+    const joined = text.replace(EMBEDDED, `${quote} ~ ($1) ~ ${quote}`);
+    return joined === text ? whole : `(${quote}${joined}${quote})`;
+  });
+}
+
 function templateCondition(node: Node, source: string): Condition {
   const template = defer(node);
   return {
@@ -25,7 +39,7 @@ function templateCondition(node: Node, source: string): Condition {
 function conditionOf(node: Node): Condition {
   const source = textOf(node, "A condition");
   if (isWholeMustache(source)) return templateCondition(node, source);
-  const expression = at(node.position, () => compileExpression(source));
+  const expression = at(node.position, () => compileExpression(expressionIn(node, "A condition")));
   return { source, holds: (scope) => at(node.position, () => holds(expression, scope)) };
 }
 

@@ -1,4 +1,4 @@
-import { at, KeelsonError } from "../errors.ts";
+import { at } from "../errors.ts";
 import { memo } from "../memo.ts";
 import type { Schema } from "../schema/schema.ts";
 import { validate } from "../schema/validate.ts";
@@ -11,7 +11,7 @@ import { enter, INCLUDE, renderAtLoad, taskSearchPath, without } from "./context
 import { APPLY_KEYWORDS } from "./keywords.ts";
 import type { Loader } from "./loader.ts";
 import type { Context, Expansion, Include, Step } from "./model.ts";
-import { checkNode, problemsOf } from "./problems.ts";
+import { checkAhead, checkNode } from "./problems.ts";
 import { locateRole } from "./role-folder.ts";
 import { distinctionOf, loadRole } from "./role.ts";
 import type { loadLeaf } from "./task.ts";
@@ -91,20 +91,6 @@ function isLoadable(action: string, args: Value, context: Context, loader: Loade
   return source !== undefined && !context.ancestry.includes(source);
 }
 
-/** Roles keep tasks for other systems behind conditions, so what those lack must not stop the run. */
-function tolerating(load: () => Expansion, { project }: Loader): Expansion | undefined {
-  try {
-    return load();
-  } catch (error) {
-    if (!(error instanceof KeelsonError)) throw error;
-    for (const { message, position, hint } of problemsOf(error)) {
-      const place = position ? `${position.file}:${position.line}: ` : "";
-      project.surroundings.warn(`A host that reaches this will fail: ${place}${message}`, hint);
-    }
-    return undefined;
-  }
-}
-
 /** An include's keywords apply to itself. Only its variables, and what is under `apply`, reach its steps. */
 export function loadInclude(
   parts: TaskParts,
@@ -134,6 +120,6 @@ export function loadInclude(
   const args = defer(node);
   let preloaded: Expansion | undefined;
   if (!(args instanceof Deferred) && isLoadable(action, args, context, loader))
-    preloaded = leaf.context.when.length > 0 ? tolerating(() => expand(args), loader) : expand(args);
+    preloaded = checkAhead(leaf.context, loader.project.surroundings.warn, () => expand(args));
   return { ...leaf, kind: "include", params, preloaded, expand: (scope) => expand(evaluate(args, scope)) };
 }

@@ -184,6 +184,7 @@ export const PLAY_KEYWORDS = keywords(
   {
     ...SCOPING,
     ...PLAY_SETTINGS,
+    remote_user: { ...INHERITED_SETTINGS.remote_user, aliases: ["user"] },
     hosts: names("A pattern for the hosts to run on."),
     gather_subset: list("Which facts to gather."),
     gather_timeout: seconds("How long gathering facts may take."),
@@ -219,5 +220,6 @@ export const META_ACTIONS = [
   "end_role",
   "flush_handlers",
   "noop",
+  "refresh_inventory",
   "reset_connection",
 ] as const;

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from "node:path";
 import { at, didYouMean, KeelsonError } from "../errors.ts";
+import { canonicalKey } from "../schema/coerce.ts";
 import { defer, layerOf, type Source } from "../variables/deferred.ts";
 import { findYaml, visibleNames } from "../variables/files.ts";
 import { fieldsOf, mapNode, oneOrMany, textOf, type Node } from "../yaml/node.ts";
@@ -62,7 +63,9 @@ function scopeAtLoad(play: Omit<PlayLayers, "magic">, folder: string, { surround
 
 function loadPlay(node: Node, outer: Context, folder: string, project: Project): Play {
   checkNode(PLAY_KEYWORDS, node, "A play", "keyword");
-  const fields = fieldsOf(node, "A play");
+  const fields = new Map(
+    Array.from(fieldsOf(node, "A play"), ([key, field]) => [canonicalKey(PLAY_KEYWORDS, key), field]),
+  );
   const loader = new StepLoader(project, folder);
   // The variables of an import_playbook override the play's own.
   const vars = [layerOf(fields.get("vars"), "'vars'"), ...outer.vars];
@@ -76,16 +79,17 @@ function loadPlay(node: Node, outer: Context, folder: string, project: Project):
     project.catalog,
   );
   const section = (key: string) => () => loader.steps(fields.get(key), context);
-  const [roles = [], before = [], tasks = [], after = []] = collectProblems(
+  // In this order, because handlers run in the order of their loading.
+  const [roles = [], , before = [], tasks = [], after = []] = collectProblems(
     [
       () => loadRoleEntries(fields.get("roles"), context, loader),
-      section("pre_tasks"),
-      section("tasks"),
-      section("post_tasks"),
       (): Step[] => {
         loader.handlers(fields.get("handlers"), context);
         return [];
       },
+      section("pre_tasks"),
+      section("tasks"),
+      section("post_tasks"),
     ],
     (load) => [load()],
   );

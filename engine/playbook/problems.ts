@@ -3,6 +3,8 @@ import type { Schema } from "../schema/schema.ts";
 import { inspect } from "../schema/validate.ts";
 import { isTemplateNode } from "../variables/deferred.ts";
 import { positionAt, type Node } from "../yaml/node.ts";
+import type { Context } from "./model.ts";
+import type { Surroundings } from "./project.ts";
 
 /** Several problems found together. On its own it reads as the first. */
 export class Problems extends KeelsonError {
@@ -38,6 +40,27 @@ export function collectProblems<Item, Result>(
   });
   throwIfAny(problems);
   return results;
+}
+
+/**
+ * Does now what a step would do when reached. If a condition guards the step, its problems are only warnings:
+ * roles keep tasks for other systems that way.
+ */
+export function checkAhead<Result>(
+  { when }: Context,
+  warn: Surroundings["warn"],
+  work: () => Result,
+): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (when.length === 0 || !(error instanceof KeelsonError)) throw error;
+    for (const { message, position, hint } of problemsOf(error)) {
+      const place = position ? `${position.file}:${position.line}: ` : "";
+      warn(`A host that reaches this will fail: ${place}${message}`, hint);
+    }
+    return undefined;
+  }
 }
 
 function leadsThroughTemplate(node: Node | undefined, [key, ...rest]: readonly string[]): boolean {

@@ -12,7 +12,7 @@ import { defer, evaluate, isTemplateNode } from "../variables/deferred.ts";
 import { fieldsOf, listNode, mapNode, nodeOf, oneOrMany, textOf, type Node } from "../yaml/node.ts";
 import { argumentsOf, type TaskParts } from "./action.ts";
 import type { Catalog } from "./catalog.ts";
-import { conditionsOf, isWholeMustache } from "./conditions.ts";
+import { conditionsOf, expressionIn, isWholeMustache } from "./conditions.ts";
 import { enter, staticText } from "./context.ts";
 import type { Context, Loop, Task } from "./model.ts";
 import { checkNode } from "./problems.ts";
@@ -95,9 +95,10 @@ function markExpressions(args: Node, keys: readonly string[], written: Set<strin
     if (node.items) return listNode(node.items.map(mark), node.position);
     const source = textOf(node, "An expression");
     if (isTemplateNode(node) && (isWholeMustache(source) || !/["']/.test(source))) return node;
-    at(node.position, () => compileExpression(source));
-    written.add(source);
-    return { ...node, literal: true };
+    const value = expressionIn(node, "An expression");
+    at(node.position, () => compileExpression(value));
+    written.add(value);
+    return { ...node, value, literal: true };
   };
   if (!args.fields) return args;
   const fields = Array.from(

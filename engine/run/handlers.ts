@@ -1,7 +1,8 @@
 import { at, didYouMean, KeelsonError } from "../errors.ts";
 import { memo } from "../memo.ts";
 import { allLeavesOf, type LeafStep, type Play } from "../playbook/model.ts";
-import { collectProblems } from "../playbook/problems.ts";
+import { checkAhead, collectProblems } from "../playbook/problems.ts";
+import type { Surroundings } from "../playbook/project.ts";
 import { isList, toText } from "../values.ts";
 import { Deferred } from "../variables/deferred.ts";
 
@@ -36,7 +37,7 @@ export function handlersFor(
 }
 
 /** Finds misspelt notifications before the run, in the plays whose handlers are all known by then. */
-export function checkNotifications(plays: readonly Play[]): void {
+export function checkNotifications(plays: readonly Play[], warn: Surroundings["warn"]): void {
   collectProblems(plays, (play) => {
     const steps = allLeavesOf(play);
     const handlers = steps?.filter(({ context }) => context.inHandler) ?? [];
@@ -44,8 +45,11 @@ export function checkNotifications(plays: readonly Play[]): void {
     return collectProblems(steps, ({ context, position }) => {
       const notify = context.settings.source("notify");
       if (notify === undefined || notify instanceof Deferred) return [];
-      return (isList(notify) ? notify : [notify]).flatMap((name) =>
-        at(position, () => handlersFor(toText(name), handlers, ({ title }) => title)),
+      return (isList(notify) ? notify : [notify]).flatMap(
+        (name) =>
+          checkAhead(context, warn, () =>
+            at(position, () => handlersFor(toText(name), handlers, ({ title }) => title)),
+          ) ?? [],
       );
     });
   });

@@ -7,7 +7,12 @@ import { failureOf } from "./outcome.ts";
 import { disconnect } from "./task-host.ts";
 
 /** These concern the whole batch, so the first host's variables decide their condition. */
-const BATCH_WIDE: readonly Meta["command"][] = ["clear_host_errors", "end_batch", "end_play"];
+const BATCH_WIDE: readonly Meta["command"][] = [
+  "clear_host_errors",
+  "end_batch",
+  "end_play",
+  "refresh_inventory",
+];
 
 async function apply(batch: Batch, meta: Meta, host: HostRun): Promise<void> {
   const { run } = batch.play;
@@ -30,6 +35,8 @@ async function apply(batch: Batch, meta: Meta, host: HostRun): Promise<void> {
       if (!meta.context.role) throw new KeelsonError("end_role must be inside a role");
       host.state = "leaving_role";
       return;
+    case "refresh_inventory":
+      return run.refreshInventory();
     case "reset_connection":
       return disconnect(host.name, meta, host);
     case "flush_handlers":

@@ -61,7 +61,6 @@ export class PlayRun {
     const namesOf = (uses: Exports["roles"]) => [...new Set(uses.map(({ name }) => name))];
     const roleNames = () => namesOf(roles().filter(({ isDependency }) => !isDependency));
     this.#magic = computedLayer({
-      playbook_dir: () => play.folder,
       ansible_play_name: () => this.name,
       ansible_play_hosts_all: () => this.hostNames,
       ansible_play_hosts: () => remaining(this.hostNames),

@@ -36,6 +36,7 @@ export class Run {
   readonly lost = new Map<string, "failed" | "unreachable">();
   /** The modules that tasks with `poll: 0` left running. */
   readonly background: Promise<void>[] = [];
+  readonly #loadInventory: () => Inventory;
   readonly #taskIds = new Map<LeafStep, number>();
   readonly #warnings = new Set<string>();
 
@@ -45,7 +46,10 @@ export class Run {
     this.signal = options.signal ?? new AbortController().signal;
     setMaxListeners(0, this.signal);
     this.forks = new PQueue({ concurrency: forks });
-    this.inventory = loadInventory(options.inventories, { machine, warn: (message) => this.warn(message) });
+    this.#loadInventory = () =>
+      loadInventory(options.inventories, { machine, warn: (message) => this.warn(message) });
+    this.inventory = this.#loadInventory();
+    this.inventory.markLoaded();
     const mask = (secret: string) => this.masker.add(secret);
     this.variables = new VariableStore(
       this.inventory,
@@ -71,7 +75,7 @@ export class Run {
       library,
       { scope: (searchPath, layers) => this.variables.scope(undefined, searchPath, layers), warn },
     );
-    checkNotifications(this.plays);
+    checkNotifications(this.plays, warn);
     this.selects = stepSelector(this.plays, options, warn);
     this.#readVarsFolders();
     this.#checkLimit();
@@ -112,6 +116,11 @@ export class Run {
 
   idOf(step: LeafStep): number {
     return memo(this.#taskIds, step, () => this.#taskIds.size + 1);
+  }
+
+  refreshInventory(): void {
+    this.inventory.replaceLoaded(this.#loadInventory());
+    for (const host of this.inventory.hostsOf("all")) this.variables.maskPasswordsOf(host);
   }
 
   /** The hosts that a play's pattern selects within the limit. */

@@ -1,5 +1,13 @@
 import { memo } from "../memo.ts";
-import type { Block, Expansion, Include, LeafStep, RoleSteps, Step } from "../playbook/model.ts";
+import {
+  leavesOf,
+  type Block,
+  type Expansion,
+  type Include,
+  type LeafStep,
+  type RoleSteps,
+  type Step,
+} from "../playbook/model.ts";
 import type { Layer } from "../variables/deferred.ts";
 import type { Batch } from "./batch.ts";
 import { active, despiteFailure, type HostRun } from "./host-run.ts";
@@ -7,8 +15,11 @@ import { runLeaf } from "./leaf.ts";
 import { applyMeta } from "./meta.ts";
 import { performTask } from "./task.ts";
 
+const isSelected = ({ play }: Batch, step: LeafStep) => step.context.inHandler || play.run.selects(step);
+
 async function runBlock(batch: Batch, block: Block, hosts: readonly HostRun[]): Promise<void> {
-  const rescuers = block.rescue.length > 0 ? 1 : 0;
+  // A rescue section that tags have emptied must not swallow the failure.
+  const rescuers = leavesOf(block.rescue).some((step) => isSelected(batch, step)) ? 1 : 0;
   for (const host of hosts) host.rescuers += rescuers;
   await runSteps(batch, block.steps, hosts);
   for (const host of hosts) host.rescuers -= rescuers;
@@ -82,7 +93,7 @@ export async function runSteps(
     if (remaining.length === 0) return;
     if (step.kind === "block") await runBlock(batch, step, remaining);
     else if (step.kind === "role") await runRole(batch, step, remaining);
-    else if (step.context.inHandler || run.selects(step)) await runLeafStep(batch, step, remaining);
+    else if (isSelected(batch, step)) await runLeafStep(batch, step, remaining);
   }
 }
 

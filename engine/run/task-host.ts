@@ -3,7 +3,7 @@ import type { LeafStep, Task } from "../playbook/model.ts";
 import type { Scope } from "../scope.ts";
 import type { Host } from "../transport/host.ts";
 import { BECOME_PASSWORD, targetOf, type Become, type Target } from "../transport/target.ts";
-import { entriesOf, isMap, kindOf, parseBoolean, toText } from "../values.ts";
+import { entriesOf, isMap, kindOf, OMIT, parseBoolean, toText } from "../values.ts";
 import { evaluate, type Layer } from "../variables/deferred.ts";
 import type { HostRun } from "./host-run.ts";
 import type { Turn } from "./loop.ts";
@@ -56,6 +56,7 @@ function becomeFor(
 function environmentOf({ context }: Task, scope: Scope): Record<string, string> {
   const entries = context.environment.flatMap((source) => {
     const map = evaluate(source, scope);
+    if (map === null || map === "" || map === OMIT) return [];
     if (!isMap(map)) throw new KeelsonError(`'environment' must be a map, not ${kindOf(map)}`);
     return entriesOf(map).map(([name, value]) => [name, toText(value)] as const);
   });

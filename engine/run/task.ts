@@ -97,7 +97,10 @@ function holdFor(
 ): boolean {
   if (task.register) host.play.run.variables.remember(host.name, { variables: { [task.register]: result } });
   if (conditions.length === 0) return false;
-  const scope = host.scope(task, item);
+  // Here the result outranks even an extra variable of that name.
+  const variables = new Map(Array.from(item?.keys() ?? [], (name) => [name, item?.get(name) ?? null]));
+  if (task.register) variables.set(task.register, result);
+  const scope = host.scope(task, variables);
   return conditions.every((condition) => condition.holds(scope));
 }
 

@@ -80,7 +80,12 @@ export class VariableStore {
     this.#mask = mask;
     this.#inventory = inventory;
     this.#extra = extra;
-    this.#magic = computedLayer({ ...constants, omit: () => OMIT, groups: () => inventory.groups() });
+    this.#magic = computedLayer({
+      ...constants,
+      omit: () => OMIT,
+      groups: () => inventory.groups(),
+      playbook_dir: () => inventory.playbookFolders[0],
+    });
   }
 
   /** Without a host, only what a play can know before it has chosen any. */

@@ -9,7 +9,7 @@ export const CASES = fileURLToPath(new URL("cases", import.meta.url));
 
 const RECAP_LINE = /^(\S+) *:((?: +\w+=\d+){7})\s*$/gm;
 
-export const recapIn = (stdout) =>
+const recapIn = (stdout) =>
   Object.fromEntries(
     Array.from(stdout.matchAll(RECAP_LINE), ([, host, counts]) => [
       host,
@@ -33,8 +33,8 @@ function filesIn(out) {
   return Object.fromEntries(below(""));
 }
 
-/** Runs the case in `folder` with `command`, which takes ansible-playbook's arguments. */
-export async function runCase(folder, command) {
+/** Runs the case in `folder`. `play` takes ansible-playbook's arguments, and gives the exit status and the recap. */
+export async function runCase(folder, play) {
   const has = (name) => existsSync(join(folder, name));
   const out = scratch();
   const args = [
@@ -42,8 +42,12 @@ export async function runCase(folder, command) {
     ["-e", `out=${out}`, "-e", `closed_port=${await freePort()}`],
     has("args") ? readFileSync(join(folder, "args"), "utf8").split("\n").filter(Boolean) : [],
   ];
-  const withUmask = ["sh", "-c", 'umask 022 && exec "$@" </dev/null', "sh"];
-  const { status, stdout, stderr } = await start([...withUmask, ...command, ...args.flat()], { cwd: folder })
-    .done;
-  return { exit: status, files: filesIn(out), stdout, stderr };
+  const { exit, recap, ...details } = await play(args.flat(), folder);
+  return { outcome: { exit, recap, files: filesIn(out) }, ...details };
 }
+
+export const withCommand = (command) => async (args, cwd) => {
+  const wrapper = ["sh", "-c", 'umask 022 && exec "$@" </dev/null', "sh"];
+  const { status, stdout, stderr } = await start([...wrapper, ...command, ...args], { cwd }).done;
+  return { exit: status, recap: recapIn(stdout), output: stdout + stderr };
+};

@@ -1,21 +1,19 @@
 import assert from "node:assert/strict";
 import { cpSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Command } from "commander";
+import { after, before, describe, it } from "mocha";
+import { EXIT } from "../../cli/exit-codes.ts";
+import { extraVariables } from "../../cli/run/arguments.ts";
+import { defineRunFlags } from "../../cli/run/flags.ts";
 import { controlModules } from "../../engine/modules/control/index.ts";
+import { generalModules } from "../../engine/modules/index.ts";
+import { execute } from "../../engine/run/execute.ts";
+import { Run } from "../../engine/run/run.ts";
 import { KEELSON } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
 import { startSshd } from "../support/sshd.ts";
-import { CASES, recapIn, runCase } from "./case.ts";
-
-const RUN = [process.execPath, KEELSON, "run"];
-const HOSTLESS = ["include_tasks", "include_role", "validate_argument_spec", "pause"].concat(
-  controlModules.map(({ name }) => name),
-);
-
-async function runLocally(folder) {
-  const run = await runCase(folder, RUN);
-  return { ...run, recap: recapIn(run.stdout) };
-}
+import { CASES, runCase, withCommand } from "./case.ts";
 
 /** A copy of a case whose hosts use SSH. The implicit localhost stays local. */
 function copyForSsh(folder) {
@@ -28,37 +26,67 @@ function copyForSsh(folder) {
   return copy;
 }
 
-async function runOverSsh(folder, sshd) {
-  const { ansible_host, ...others } = sshd.variables;
+function inventoryFor({ variables: { ansible_host, ...others } }) {
   // Under this name it leaves the cases' own ansible_host alone.
   const vars = { ...others, ansible_ssh_host: ansible_host };
-  const inventory = join(scratch({ "ssh.json": JSON.stringify({ all: { vars } }) }), "ssh.json");
-  const countLogins = () => sshd.log().split("Accepted publickey").length;
-  const before = countLogins();
-  const run = await runCase(copyForSsh(folder), [...RUN, "-i", inventory, "--output", "json"]);
-  const events = run.stdout.split("\n").filter(Boolean).map(JSON.parse);
-  const touched = events
-    .filter(({ status, looped, task }) => status === "changed" && !looped && !HOSTLESS.includes(task.action))
-    .map(({ host, delegate }) => delegate ?? host)
-    .filter((host) => !["localhost", "127.0.0.1"].includes(host));
-  const recap = events.find(({ type }) => type === "run_finished")?.recap ?? {};
-  return { ...run, recap, touched: new Set(touched), logins: countLogins() - before };
+  return join(scratch({ "ssh.json": JSON.stringify({ all: { vars } }) }), "ssh.json");
 }
 
+/** Starting a process costs more than most cases do, so only the local runs go through the CLI. */
+const inThisProcess = (sshd) => async (args, folder) => {
+  process.chdir(folder);
+  const command = defineRunFlags(new Command()).parse(args, { from: "user" });
+  const flags = command.opts();
+  const events = [];
+  const run = new Run({
+    ...flags,
+    playbooks: command.args,
+    inventories: [inventoryFor(sshd), ...flags.inventory],
+    extraVars: extraVariables(flags.extraVars),
+    library: { modules: generalModules, roleFolders: [], playbookFolders: [] },
+    onEvent: (event) => events.push(event),
+  });
+  const { outcome, recap } = await execute(run);
+  return { exit: EXIT[outcome], recap, events };
+};
+
+const needsNoShell = (action) => controlModules.some(({ name }) => name === action);
+
+const changedHosts = (events) =>
+  new Set(
+    events
+      .filter(({ status, looped, task }) => status === "changed" && !looped && !needsNoShell(task.action))
+      .map(({ host, delegate }) => delegate ?? host)
+      .filter((host) => !["localhost", "127.0.0.1"].includes(host)),
+  );
+
 describe("conformance with Ansible, locally and over SSH", () => {
-  let sshd;
-  before(async () => (sshd = await startSshd()));
-  after(() => sshd.stop());
+  const home = process.cwd();
+  let sshd, umask;
+  before(async () => {
+    umask = process.umask(0o022);
+    sshd = await startSshd();
+  });
+  after(async () => {
+    process.chdir(home);
+    process.umask(umask);
+    await sshd.stop();
+  });
+  const countLogins = () => sshd.log().split("Accepted publickey").length - 1;
 
   for (const name of readdirSync(CASES)) {
     it(name, async () => {
       const folder = join(CASES, name);
       const expected = JSON.parse(readFileSync(join(folder, "expected.json"), "utf8"));
-      const [local, ssh] = await Promise.all([runLocally(folder), runOverSsh(folder, sshd)]);
-      const outcomeOf = ({ exit, recap, files }) => ({ exit, recap, files });
-      assert.deepEqual(outcomeOf(local), expected, `Locally:\n${local.stdout}${local.stderr}`);
-      assert.deepEqual(outcomeOf(ssh), expected, `Over SSH:\n${ssh.stderr}`);
-      assert.ok(ssh.logins >= ssh.touched.size, `${ssh.logins} logins for ${[...ssh.touched].join(", ")}`);
+      const earlierLogins = countLogins();
+      const [local, ssh] = await Promise.all([
+        runCase(folder, withCommand([process.execPath, KEELSON, "run"])),
+        runCase(copyForSsh(folder), inThisProcess(sshd)),
+      ]);
+      assert.deepEqual(local.outcome, expected, `Locally:\n${local.output}`);
+      assert.deepEqual(ssh.outcome, expected);
+      const [logins, hosts] = [countLogins() - earlierLogins, [...changedHosts(ssh.events)]];
+      assert.ok(logins >= hosts.length, `${logins} logins for ${hosts.join(", ")}`);
     });
   }
 });

@@ -1,12 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { CASES, recapIn, runCase } from "./case.ts";
+import { CASES, runCase, withCommand } from "./case.ts";
 
 for (const name of process.argv.slice(2)) {
   const folder = resolve(CASES, name);
-  const { exit, files, stdout, stderr } = await runCase(folder, ["ansible-playbook"]);
-  process.stdout.write(stdout + stderr);
-  if (![0, 1, 2, 4].includes(exit)) throw new Error(`ansible-playbook ended with status ${exit} on ${name}`);
-  const expected = { exit, recap: recapIn(stdout), files };
-  writeFileSync(join(folder, "expected.json"), `${JSON.stringify(expected, null, 2)}\n`);
+  const { outcome, output } = await runCase(folder, withCommand(["ansible-playbook"]));
+  process.stdout.write(output);
+  if (Object.keys(outcome.recap).length === 0) throw new Error(`ansible-playbook ran no task of ${name}`);
+  writeFileSync(join(folder, "expected.json"), `${JSON.stringify(outcome, null, 2)}\n`);
 }

@@ -1,0 +1,1 @@
+- shell: echo part {{ ansible_host }} >> {{ out }}/{{ inventory_hostname }}.log

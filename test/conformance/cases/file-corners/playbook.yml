@@ -1,0 +1,29 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - file: {path: "{{ out }}/a/b/", state: directory, mode: "u=rwx,g=rx,o="}
+    - copy: {content: "", dest: "{{ out }}/a/empty", mode: 0640}
+    - copy: {content: new, dest: "{{ out }}/a/empty", force: false}
+    - copy: {src: "{{ out }}/a/empty", dest: "{{ out }}/a/b/", remote_src: true, mode: preserve}
+    - file: {path: "{{ out }}/a", mode: "go+rX", recurse: true}
+    - file: {src: a/empty, dest: "{{ out }}/link", state: link}
+    - file: {src: a/b, dest: "{{ out }}/link", state: link}
+    - {file: {src: nowhere, dest: "{{ out }}/dangling", state: link}, ignore_errors: true}
+    - file: {src: nowhere, dest: "{{ out }}/dangling", state: link, force: true, follow: false}
+    - file: {src: "{{ out }}/a/empty", dest: "{{ out }}/hard", state: hard}
+    - {file: {path: "{{ out }}/absent"}, ignore_errors: true}
+    - {file: {path: "{{ out }}/hard", state: directory}, ignore_errors: true}
+    - file: {path: "{{ out }}/t", state: touch, mode: "1755", modification_time: preserve, access_time: preserve}
+    - file: {path: "{{ out }}/t", state: touch, modification_time: preserve, access_time: preserve}
+    - {copy: {content: x, dest: "{{ out }}/no/parent"}, ignore_errors: true}
+    - {copy: {content: x, dest: "{{ out }}/v", validate: "grep -q y %s"}, ignore_errors: true}
+    - copy: {content: "a=1\nb=2\n#c=3\nb=4", dest: "{{ out }}/conf", mode: "0644"}
+    - lineinfile: {path: "{{ out }}/conf", regexp: "^b=", line: b=5}
+    - lineinfile: {path: "{{ out }}/conf", regexp: "^c=", insertafter: "^#c", line: c=3}
+    - lineinfile: {path: "{{ out }}/conf", regexp: '^(z)=', line: '\1=0', backrefs: true}
+    - lineinfile: {path: "{{ out }}/conf", search_string: "a=", line: 7}
+    - lineinfile: {path: "{{ out }}/gone", line: x, state: absent}
+    - replace: {path: "{{ out }}/conf", regexp: '^(b)=(\d)$', replace: '\1:\2', after: "7"}
+    - blockinfile: {path: "{{ out }}/conf", block: "x\ny", insertbefore: BOF, append_newline: true}
+    - {stat: {path: "{{ out }}/link"}, register: s}
+    - {assert: {that: "s.stat.islnk and s.stat.lnk_target == 'a/b' and not s.stat.isdir"}, ignore_errors: true}

@@ -1,0 +1,5 @@
+- hosts: all
+  gather_facts: false
+  roles: [child]
+  tasks:
+    - include_tasks: sub/part.yml

@@ -1,0 +1,3 @@
+- copy: {src: beside.txt, dest: "{{ out }}/beside", mode: "0644"}
+- include_vars: more.yml
+- include_tasks: top.yml

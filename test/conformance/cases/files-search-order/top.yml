@@ -1,0 +1,1 @@
+- shell: echo {{ more }} >> {{ out }}/{{ inventory_hostname }}.log

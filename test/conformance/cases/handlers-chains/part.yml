@@ -1,0 +1,2 @@
+- shell: echo part >> {{ out }}/{{ inventory_hostname }}.log
+  notify: last

@@ -1,0 +1,1 @@
+- {name: a, listen: all of them, shell: "echo a >> {{ out }}/h1.log"}

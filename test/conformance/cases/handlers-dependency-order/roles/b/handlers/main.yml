@@ -1,0 +1,1 @@
+- {name: b, listen: all of them, shell: "echo b >> {{ out }}/h1.log"}

@@ -1,0 +1,1 @@
+- {name: base, listen: all of them, shell: "echo base >> {{ out }}/h1.log"}

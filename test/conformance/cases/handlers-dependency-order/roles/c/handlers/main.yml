@@ -1,0 +1,1 @@
+- {name: c, listen: all of them, shell: "echo c >> {{ out }}/h1.log"}

@@ -1,0 +1,1 @@
+- {name: early, shell: "echo early >> {{ out }}/h1.log"}

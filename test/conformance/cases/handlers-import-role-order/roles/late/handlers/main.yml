@@ -1,0 +1,2 @@
+- {name: late, shell: "echo late >> {{ out }}/h1.log"}
+- {name: same, shell: "echo late-same >> {{ out }}/h1.log"}

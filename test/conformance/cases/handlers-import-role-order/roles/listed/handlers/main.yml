@@ -1,0 +1,1 @@
+- {name: listed, shell: "echo listed >> {{ out }}/h1.log"}

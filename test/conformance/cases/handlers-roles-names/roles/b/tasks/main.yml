@@ -1,0 +1,2 @@
+- shell: echo b >> {{ out }}/{{ inventory_hostname }}.log
+  notify: imported

@@ -1,0 +1,2 @@
+- name: late handler
+  shell: echo role-late >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,2 @@
+- name: reload {{ own }}
+  include_tasks: reload.yml

@@ -1,0 +1,2 @@
+- shell: echo dyn >> {{ out }}/{{ inventory_hostname }}.log
+  notify: reload {{ own }}

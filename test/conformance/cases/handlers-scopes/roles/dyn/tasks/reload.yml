@@ -1,0 +1,1 @@
+- shell: echo reload {{ unit }} {{ own }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,2 @@
+- name: guarded handler
+  shell: echo guarded-handler >> {{ out }}/{{ inventory_hostname }}.log

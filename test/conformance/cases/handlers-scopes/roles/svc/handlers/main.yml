@@ -1,0 +1,2 @@
+- name: restart
+  shell: echo restart {{ unit }} >> {{ out }}/{{ inventory_hostname }}.log

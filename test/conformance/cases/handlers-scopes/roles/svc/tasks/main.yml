@@ -1,0 +1,2 @@
+- shell: echo svc {{ unit }} >> {{ out }}/{{ inventory_hostname }}.log
+  notify: restart

@@ -1,0 +1,1 @@
+everyone: all

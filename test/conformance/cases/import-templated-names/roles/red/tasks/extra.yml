@@ -1,0 +1,1 @@
+- shell: echo extra {{ role_name }} >> {{ out }}/{{ inventory_hostname }}.log

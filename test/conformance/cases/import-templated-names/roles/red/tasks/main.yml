@@ -1,0 +1,1 @@
+- import_tasks: "{{ role_path }}/tasks/{{ own_part }}.yml"

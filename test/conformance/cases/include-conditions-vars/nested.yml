@@ -1,0 +1,2 @@
+- import_tasks: show.yml
+  vars: {v: inner-import}

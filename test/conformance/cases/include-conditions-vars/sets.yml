@@ -1,0 +1,2 @@
+- set_fact: {flag: true}
+- shell: echo after-set >> {{ out }}/{{ inventory_hostname }}.log

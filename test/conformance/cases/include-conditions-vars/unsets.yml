@@ -1,0 +1,2 @@
+- set_fact: {flag: false}
+- shell: echo after-unset >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,2 @@
+- fail:
+- shell: echo after-fail >> {{ out }}/{{ inventory_hostname }}.log

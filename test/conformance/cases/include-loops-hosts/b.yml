@@ -1,0 +1,1 @@
+- shell: echo b >> {{ out }}/{{ inventory_hostname }}.log

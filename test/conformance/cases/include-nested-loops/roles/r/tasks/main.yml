@@ -1,0 +1,3 @@
+- shell: echo {{ given }} {{ item }} >> {{ out }}/{{ inventory_hostname }}.log
+- shell: echo {{ given }} {{ item }} >> {{ out }}/{{ inventory_hostname }}.log
+  loop: [inner]

@@ -1,0 +1,1 @@
+- shell: echo show {{ item }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,2 @@
+- shell: echo stop {{ item }} >> {{ out }}/{{ inventory_hostname }}.log
+- set_fact: {stop: true}

@@ -1,0 +1,1 @@
+- ansible.windows.win_ping:

@@ -1,0 +1,2 @@
+d: playbook
+b: playbook-all

@@ -1,0 +1,1 @@
+- shell: echo part >> {{ out }}/{{ inventory_hostname }}.log

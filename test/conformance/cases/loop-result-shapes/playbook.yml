@@ -1,0 +1,31 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {command: "true", loop: [], register: empty}
+    - {command: "true", loop: [1, 2], when: false, register: none_ran}
+    - {shell: "exit {{ item }}", loop: [0, 3, 0], register: mixed, ignore_errors: true}
+    - {debug: {msg: x}, loop: [1, 2], when: item == 2, register: some}
+    - {command: "true", when: false, register: skipped}
+    - {debug: {msg: "{{ item.nope }}"}, loop: [{nope: 1}, {}], register: broken, ignore_errors: true}
+    - {debug: {msg: x}, loop: "{{ nope }}", register: no_list, ignore_errors: true}
+    - {debug: {msg: x}, loop: "{{ nope }}", when: nope is defined}
+    - {debug: {msg: x}, loop: "{{ nope }}", when: item == 1, ignore_errors: true}
+    - {debug: {msg: x}, loop: "{{ out }}", ignore_errors: true}
+    - {debug: {msg: x}, loop: "{{ out }}", when: false, ignore_errors: true}
+    - {debug: {msg: x}, with_dict: "{{ out }}", when: false, ignore_errors: true}
+    - {debug: {msg: x}, loop: [null, "", 0, false]}
+    - {debug: {msg: x}, with_items: "{{ nothing }}", vars: {nothing: null}, ignore_errors: true}
+    - {debug: {msg: x}, loop: null}
+    - {set_fact: {last: "{{ item }}"}, loop: [1, 2], register: facts}
+    - {debug: {msg: x}, loop: [1], loop_control: {index_var: i, extended: true}, register: indexed}
+    - assert:
+        that:
+          - empty is skipped and empty.results == [] and not empty.changed
+          - none_ran is skipped and none_ran.results[1].item == 2 and none_ran.results[0] is skipped
+          - mixed is failed and mixed is changed and mixed.results | map(attribute='rc') | list == [0, 3, 0]
+          - some is not skipped and some.results[0].skipped
+          - skipped.skip_reason == 'Conditional result was False' and skipped is success
+          - broken is failed and no_list is failed
+          - facts.results[0].ansible_facts.last == 1 and last == 2
+          - indexed.results[0].i == 0 and indexed.results[0].ansible_loop.last
+          - item is undefined

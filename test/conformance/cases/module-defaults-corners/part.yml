@@ -1,0 +1,1 @@
+- file: path={{ out }}/g

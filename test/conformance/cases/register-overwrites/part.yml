@@ -1,0 +1,2 @@
+- {command: echo six, register: param, failed_when: "param.stdout != 'six'", ignore_errors: true}
+- shell: echo {{ param }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,3 @@
+dependencies:
+  - base
+  - {role: opt, when: wanted}

@@ -1,0 +1,1 @@
+dependencies: [{role: opt, n: 1}]

@@ -1,0 +1,1 @@
+- shell: echo opt $E >> {{ out }}/{{ inventory_hostname }}.log

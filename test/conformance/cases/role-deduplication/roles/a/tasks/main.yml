@@ -1,0 +1,1 @@
+- shell: echo a >> {{ out }}/{{ inventory_hostname }}.log

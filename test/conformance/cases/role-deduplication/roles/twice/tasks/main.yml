@@ -1,0 +1,1 @@
+- shell: echo twice >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,1 @@
+- shell: echo app {{ n }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,1 @@
+- shell: echo other {{ n }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,1 @@
+- shell: echo base {{ n }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,1 @@
+- shell: echo param {{ m }} >> {{ out }}/{{ inventory_hostname }}.log

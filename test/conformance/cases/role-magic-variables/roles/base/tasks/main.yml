@@ -1,0 +1,1 @@
+- shell: echo base {{ role_name }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,2 @@
+- include_role: {name: inner}
+- assert: {that: ansible_parent_role_names is undefined}

@@ -1,0 +1,3 @@
+both: inner
+over: inner-default
+inner_default: 1

@@ -1,0 +1,2 @@
+- shell: echo {{ both }} {{ only }} {{ both_var }} {{ over }} {{ p }} {{ q }} >> {{ out }}/{{ inventory_hostname }}.log
+- copy: {src: note.txt, dest: "{{ out }}/note.txt", mode: "0644"}

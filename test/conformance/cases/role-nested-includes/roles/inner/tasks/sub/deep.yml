@@ -1,0 +1,3 @@
+- include_tasks: sibling.yml
+- import_tasks: sub/sibling.yml
+- include_tasks: top.yml

@@ -1,0 +1,2 @@
+both_var: inner
+inner_var: 1

@@ -1,0 +1,2 @@
+both: outer
+only: outer

@@ -1,0 +1,2 @@
+both_var: outer
+over: outer-var

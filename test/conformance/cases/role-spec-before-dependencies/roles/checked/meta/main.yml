@@ -1,0 +1,5 @@
+dependencies: [base]
+argument_specs:
+  main:
+    options:
+      port: {type: int, required: true}

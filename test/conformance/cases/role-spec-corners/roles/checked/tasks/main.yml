@@ -1,0 +1,1 @@
+- shell: echo ran >> {{ out }}/{{ inventory_hostname }}.log

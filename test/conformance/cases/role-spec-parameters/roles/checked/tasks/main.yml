@@ -1,0 +1,1 @@
+- shell: echo ran {{ port }} >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,1 @@
+dependencies: [{role: checked, port: 4}]

@@ -1,0 +1,2 @@
+dependencies:
+  - {role: dep, vars: {e: dep-entry}}

@@ -1,0 +1,1 @@
+- shell: echo second {{ a }} {{ b }} {{ c }} {{ d }} {{ e }} {{ shared }} >> {{ out }}/{{ inventory_hostname }}.log

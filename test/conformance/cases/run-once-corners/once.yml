@@ -1,0 +1,1 @@
+- {shell: "echo {{ inventory_hostname }}", run_once: true, register: inner}

@@ -1,0 +1,1 @@
+- shell: echo one >> {{ out }}/{{ inventory_hostname }}.log

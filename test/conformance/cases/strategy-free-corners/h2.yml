@@ -1,0 +1,1 @@
+- shell: echo two >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,1 @@
+- shell: echo other >> {{ out }}/{{ inventory_hostname }}.log

@@ -1,0 +1,1 @@
+- shell: echo inner >> {{ out }}/{{ inventory_hostname }}.log

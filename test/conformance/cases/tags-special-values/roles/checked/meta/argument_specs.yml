@@ -1,0 +1,1 @@
+argument_specs: {main: {options: {n: {type: int}}}}

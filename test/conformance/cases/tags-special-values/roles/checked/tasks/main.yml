@@ -1,0 +1,1 @@
+- shell: echo role >> {{ out }}/{{ inventory_hostname }}.log
