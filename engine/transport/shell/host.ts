@@ -1,58 +1,33 @@
 import type { Host, RunOptions, RunResult } from "../host.ts";
 import type { Script } from "../script.ts";
-import { Turns, unlessAborted } from "../waiting.ts";
 import type { Account } from "./launch.ts";
-import { Shell } from "./shell.ts";
+import { ShellPool } from "./pool.ts";
 
-/** Queues scripts for one account's shell, and opens another shell whenever the last has gone. */
+/** Runs each script on a free shell of one account. */
 export class ShellHost implements Host {
-  readonly #account: Account;
-  readonly #turns = new Turns();
-  #shell: Shell | undefined;
-  #opening: Promise<Shell> | undefined;
-  #closedBy: Error | undefined;
-  #stopOpening: ((reason: Error) => void) | undefined;
+  readonly #pool: ShellPool;
+  readonly #running = new Set<Promise<RunResult>>();
 
   constructor(account: Account) {
-    this.#account = account;
+    this.#pool = new ShellPool(account);
   }
 
-  run(script: Script, options: RunOptions = {}): Promise<RunResult> {
-    return this.#turns.take(async () => {
-      this.#throwIfClosed();
-      // Local shells do not keep the program alive, but a script that is running has to.
-      const hold = setInterval(() => {}, 60_000);
-      try {
-        const shell = this.#shell?.isOpen ? this.#shell : await unlessAborted(this.#open(), options.signal);
-        this.#throwIfClosed();
-        return await shell.run(script, options);
-      } finally {
-        clearInterval(hold);
-      }
-    }, options.signal);
+  async run(script: Script, options: RunOptions = {}): Promise<RunResult> {
+    // Local shells do not keep the program alive, but a script that is running has to.
+    const hold = setInterval(() => {}, 60_000);
+    const result = this.#pool.lend((shell) => shell.run(script, options), options.signal);
+    this.#running.add(result);
+    try {
+      return await result;
+    } finally {
+      this.#running.delete(result);
+      clearInterval(hold);
+    }
   }
 
-  /** Final: scripts that are running or queued reject with `reason`. */
-  close(reason: Error): Promise<void> {
-    this.#closedBy = reason;
-    this.#stopOpening?.(reason);
-    this.#shell?.close(reason);
-    return this.#turns.take(async () => {});
-  }
-
-  #throwIfClosed(): void {
-    if (this.#closedBy) throw this.#closedBy;
-  }
-
-  /** A caller that gives up leaves the attempt to the next one. */
-  #open(): Promise<Shell> {
-    this.#opening ??= new Promise<Shell>((resolve, reject) => {
-      this.#stopOpening = reject;
-      Shell.open(this.#account).then((shell) => {
-        if (this.#closedBy) shell.close(this.#closedBy);
-        resolve((this.#shell = shell));
-      }, reject);
-    }).finally(() => (this.#opening = undefined));
-    return this.#opening;
+  /** Final: scripts that are running or queued reject with `reason`, and are stopped unless the link is lost. */
+  async close(reason: Error, { isLost = false } = {}): Promise<void> {
+    this.#pool.close(reason, isLost);
+    await Promise.allSettled(this.#running);
   }
 }

@@ -2,23 +2,39 @@
 import { KeelsonError } from "../../errors.ts";
 import type { RunOptions } from "../host.ts";
 import { quote, type Script } from "../script.ts";
+import { CAPTURE_LIMIT_MIB } from "./streams.ts";
 
-/** Once we hang up, the first `cat` fails, and the second saves a daemon that still writes from SIGPIPE. */
-const RELAY = `{ trap "" TERM; cat 2>/dev/null || exec cat >/dev/null 2>&1; }`;
+/** Whether the relays' parent still runs. Its command line, unlike its number, is never another's. */
+const SHELL_LIVES = `{ read -r a </proc/$$/cmdline; read -r b </proc/self/cmdline; [ "$a" ] && [ "$a" = "$b" ]; }`;
+
+/**
+ * Passes output on until we hang up, and then discards it, which saves the writer from SIGPIPE. Past the limit
+ * on output, a script that still runs is stopped, as we would have done. If the shell has ended, the writer is
+ * a daemon, and is only held to a MiB a second.
+ */
+const RELAY = [
+  `trap "" TERM`,
+  `cat 2>/dev/null && exit`,
+  `exec >/dev/null 2>&1`,
+  `head -c ${CAPTURE_LIMIT_MIB * 2 ** 20}`,
+  `while [ $(head -c ${2 ** 20} | wc -c) -gt 0 ]; do ${SHELL_LIVES} && kill -TERM 0; sleep 1; done`,
+].join("; ");
 
 /**
  * A shell whose two outputs are pipes of its own user, so that scripts can open /dev/stderr.
  * The relays live as long as any daemon does, so the shell's end has to end their parent too.
  */
-export const SHELL_PROGRAM = `{ { sh; kill -9 $$; } 2>&1 >&3 3>&- | ${RELAY} >&2 3>&-; } 3>&1 | ${RELAY}`;
+export const SHELL_PROGRAM = `relay() { ${RELAY}; }; { { sh; kill -9 $$; } 2>&1 >&3 3>&- | relay >&2 3>&-; } 3>&1 | relay`;
 
 /**
  * Sent once. The shell's own messages are dropped, because bash's would quote a request with its secrets.
+ * sudo leaves us in the login's home, which may be closed to this user.
  *
  * `_k_alone PID` succeeds if no process born after PID is in our session or holds our output. It uses only
  * builtins, and fails when in doubt, which costs no more than a new shell.
  */
 export const PREAMBLE = `exec 4>&2 2>/dev/null
+[ -r "$PWD" ] && [ -x "$PWD" ] || cd || cd /
 for _k_dir in /usr/local/sbin /usr/sbin /sbin; do
 case :$PATH: in *:$_k_dir:*) ;; *) PATH=$PATH:$_k_dir;; esac
 done; export PATH

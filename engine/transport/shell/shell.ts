@@ -28,8 +28,8 @@ export class Shell {
   /** Set while a script runs. */
   #interrupt: ((reason: unknown) => void) | undefined;
 
-  static async open(account: Account): Promise<Shell> {
-    const shell = await launch(account, SHELL_PROGRAM);
+  static async open(account: Account, options: { readonly spare: boolean }): Promise<Shell> {
+    const shell = await launch(account, SHELL_PROGRAM, options);
     shell.link.stdin.write(PREAMBLE);
     try {
       return new Shell(
@@ -47,10 +47,9 @@ export class Shell {
     this.#account = account;
     this.#process = process;
     this.#guard = guard;
-    void process.link.ended.then((lost) => {
-      this.#lostBy = lost ?? new UnreachableError(`The shell on ${account.hostName} was killed`);
-      this.close(this.#lostBy);
-    });
+    void process.link.ended.then((lost) =>
+      this.lose(lost ?? new UnreachableError(`The shell on ${account.hostName} was killed`)),
+    );
   }
 
   get isOpen(): boolean {
@@ -110,6 +109,12 @@ export class Shell {
     if (!this.#interrupt) return this.#release();
     this.#isOpen = false;
     this.#interrupt(reason);
+  }
+
+  /** Like `close`, for a shell that is out of reach, so nothing is stopped. */
+  lose(reason: Error): void {
+    this.#lostBy ??= reason;
+    this.close(this.#lostBy);
   }
 
   #release(): void {

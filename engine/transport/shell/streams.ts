@@ -2,7 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { KeelsonError } from "../../errors.ts";
 import type { Upload } from "../host.ts";
 
-const CAPTURE_LIMIT_MIB = 256;
+export const CAPTURE_LIMIT_MIB = 256;
 
 /** Where one of a script's outputs goes. */
 export interface Sink {
