@@ -24,7 +24,8 @@ function labelled(label: string, value: Value | undefined, verbosity: number): s
 function failureLines({ task, result, position, hint }: Report, verbosity: number): string[] {
   const { msg, cmd, rc, stdout, stderr, assertion, exception } = result;
   const command = isList(cmd) ? cmd.map((word) => quote(toText(word))).join(" ") : cmd;
-  const fields = { assertion, command, "exit status": rc, stdout, stderr, exception };
+  const isQuoted = typeof msg === "string" && typeof stderr === "string" && msg.endsWith(`: ${stderr}`);
+  const fields = { assertion, command, "exit status": rc, stdout, stderr: isQuoted ? "" : stderr, exception };
   return [
     ...(msg ? asText(msg).split("\n") : []),
     ...Object.entries(fields).flatMap(([label, value]) => labelled(label, value, verbosity)),

@@ -9,18 +9,26 @@ export function outputText(output: Buffer): string {
   return output.toString("utf8", 0, end);
 }
 
-/** The failure of one of a module's own scripts. `purpose` completes "Could not ...". */
-export function scriptFailure(purpose: string, { status, stdout, stderr }: RunResult): TaskFailure {
-  return new TaskFailure(`Could not ${purpose}`, {
+/** Programs such as apt and git report progress and warnings before their error. */
+export const causeIn = (said: string): string =>
+  /^(?:E|error|fatal): .*/im.exec(said)?.[0] ?? /\S.*/.exec(said)?.[0] ?? "";
+
+/** The failure of one of a module's own scripts, in the host's words. `purpose` completes "Could not ...". */
+export function scriptFailure(
+  purpose: string,
+  { status, stdout, stderr }: Omit<RunResult, "stdout"> & { readonly stdout?: Buffer },
+): TaskFailure {
+  const said = outputText(stderr);
+  return new TaskFailure(`Could not ${purpose}: ${causeIn(said) || `it ended with status ${status}`}`, {
     rc: status,
-    stdout: outputText(stdout),
-    stderr: outputText(stderr),
+    stdout: stdout && outputText(stdout),
+    stderr: said,
   });
 }
 
-/** Runs a script that has to succeed, and returns its output. */
+/** Runs a script that has to succeed, and returns its output. A failure omits that, as it may hold secrets. */
 export async function runOrFail(host: Host, purpose: string, script: Script, options?: RunOptions) {
-  const outcome = await host.run(script, options);
+  const { stdout, ...outcome } = await host.run(script, options);
   if (outcome.status !== 0) throw scriptFailure(purpose, outcome);
-  return outcome.stdout;
+  return stdout;
 }

@@ -7,11 +7,11 @@ import { sh } from "../../transport/script.ts";
 import { toText } from "../../values.ts";
 import { isFile, isFolder } from "../../yaml/read.ts";
 import { defineModule, type TaskContext } from "../module.ts";
+import { runOrFail } from "../remote.ts";
 import { localContents } from "./contents.ts";
 import { contentDiffs, MAX_DIFF_BYTES, NOTHING } from "./diff.ts";
 import { observePath, readableFile } from "./observe-path.ts";
 import { exactPath } from "./paths.ts";
-import { runOrExplain } from "./query.ts";
 import { saveLocally } from "./save-locally.ts";
 
 /** Where the file at `remote` belongs. A host may have chosen that path, so it cannot climb out of `dest`. */
@@ -72,7 +72,7 @@ export const fetch = defineModule({
     const produce = (stdout: Writable) =>
       observed.contents
         ? stdout.write(observed.contents)
-        : runOrExplain(task.host, `read ${observed.path}`, sh`cat ${exactPath(observed.path)}`, { stdout });
+        : runOrFail(task.host, `read ${observed.path}`, sh`cat ${exactPath(observed.path)}`, { stdout });
     const check = (received: number, checksum: string) => {
       // Files in /proc claim to be empty.
       const isIntact = (size === 0 || received === size) && checksum === (observed.checksum ?? checksum);

@@ -4,6 +4,7 @@ import type { Properties, Shape } from "../../schema/schema.ts";
 import { sh } from "../../transport/script.ts";
 import type { ValueMap } from "../../values.ts";
 import { defineModule, type Plan, type TaskContext } from "../module.ts";
+import { runOrFail } from "../remote.ts";
 import { adjustCommands, adjustNew, attributeArgs, attributesOf } from "./attributes.ts";
 import { propertyDiff } from "./diff.ts";
 import {
@@ -20,7 +21,7 @@ import {
 import { decodeLossless } from "./lossless-text.ts";
 import { pathQuery, type Observed } from "./observe-path.ts";
 import { childPath, exactPath, hostPath, withoutTrailingSlash } from "./paths.ts";
-import { ask, NO_QUERY, runOrExplain, type Query } from "./query.ts";
+import { ask, NO_QUERY, type Query } from "./query.ts";
 import { stateOf, statusResult } from "./status.ts";
 import { TIME_PATTERN, timeCommands } from "./times.ts";
 import { treeQuery } from "./tree/listing.ts";
@@ -89,7 +90,7 @@ async function planAbsent(given: string, { host }: TaskContext): Promise<Plan> {
   const result = { path, state: "absent" };
   if (!status) return { result };
   const apply = async () => {
-    await runOrExplain(host, `remove ${path}`, sh`rm -rf ${exactPath(path)}`);
+    await runOrFail(host, `remove ${path}`, sh`rm -rf ${exactPath(path)}`);
   };
   return { result, change: { diffs: [propertyDiff(path, "state", stateOf(status), "absent")], apply } };
 }

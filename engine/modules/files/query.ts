@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { KeelsonError } from "../../errors.ts";
-import type { Host, RunOptions, RunResult } from "../../transport/host.ts";
+import type { Host, RunOptions } from "../../transport/host.ts";
 import { Script, sh } from "../../transport/script.ts";
-import { TaskFailure } from "../module.ts";
-import { outputText } from "../remote.ts";
+import { runOrFail } from "../remote.ts";
 
 /** A question for a host. Its script changes nothing, and exits only to report a failure. */
 export interface Query<Answer> {
@@ -18,20 +17,6 @@ type Answers<Queries> = {
 /** Stands in for a question that need not be asked. */
 export const NO_QUERY: Query<undefined> = { script: sh`:`, parse: () => undefined };
 
-/** Puts the host's own words in the message. Standard output is left out, as it may hold a file's contents. */
-export function explainedFailure(purpose: string, { status, stderr }: RunResult): TaskFailure {
-  const said = outputText(stderr);
-  const [cause = ""] = said.split("\n", 1);
-  const message = `Could not ${purpose}: ${cause || `the script ended with status ${status}`}`;
-  return new TaskFailure(message, { rc: status, stderr: said === cause ? undefined : said });
-}
-
-export async function runOrExplain(host: Host, purpose: string, script: Script, options?: RunOptions) {
-  const outcome = await host.run(script, options);
-  if (outcome.status !== 0) throw explainedFailure(purpose, outcome);
-  return outcome.stdout;
-}
-
 /** Asks any number of questions in one round trip. `purpose` completes "Could not ...". */
 export async function ask<const Queries extends readonly Query<unknown>[]>(
   host: Host,
@@ -41,7 +26,7 @@ export async function ask<const Queries extends readonly Query<unknown>[]>(
 ): Promise<Answers<Queries>> {
   const boundary = randomUUID();
   const script = Script.join(queries.flatMap((query) => [query.script, sh`printf %s ${boundary}`]));
-  const output = await runOrExplain(host, purpose, script, options);
+  const output = await runOrFail(host, purpose, script, options);
   let start = 0;
   return queries.map((query) => {
     const end = output.indexOf(boundary, start);

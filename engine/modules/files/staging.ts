@@ -9,7 +9,6 @@ import { Script, sh } from "../../transport/script.ts";
 import type { TaskFailure } from "../module.ts";
 import { scriptFailure } from "../remote.ts";
 import { childPath, exactPath } from "./paths.ts";
-import { explainedFailure } from "./query.ts";
 
 /** Spread these into the `args` of any module that replaces files. */
 export const replacementArgs = {
@@ -87,7 +86,8 @@ export function validator(command: string): (staged: string) => Script {
 /** Explains why a script that staged something for `path` failed. */
 export function stagingFailure(path: string, outcome: RunResult): TaskFailure {
   const end = outcome.stdout.lastIndexOf(0);
-  if (outcome.status !== REJECTED || end < 0) return explainedFailure(`write ${path}`, outcome);
+  if (outcome.status !== REJECTED || end < 0)
+    return scriptFailure(`write ${path}`, { ...outcome, stdout: undefined });
   const status = Number(outcome.stdout.toString("utf8", end + 1));
   const stdout = outcome.stdout.subarray(0, end);
   return scriptFailure(`validate the new contents of ${path}`, { ...outcome, status, stdout });

@@ -1,8 +1,11 @@
 import { KeelsonError } from "../../errors.ts";
+import type { Shape } from "../../schema/schema.ts";
 import type { Host } from "../../transport/host.ts";
 import { sh } from "../../transport/script.ts";
 import { wildcardMatcher } from "../../wildcard.ts";
-import { defineModule } from "../module.ts";
+import { defineModule, type Plan, type TaskContext } from "../module.ts";
+import { planWithDownload } from "../network/download.ts";
+import { isUrl } from "../network/request.ts";
 import { attributeArgs, attributesOf, type Attributes } from "./attributes.ts";
 import { observePath, pathQuery } from "./observe-path.ts";
 import { inBatches } from "./paths.ts";
@@ -25,7 +28,7 @@ function componentsToStrip(options: readonly string[]): number {
 
 /** What the archive holds, and what the host has of it, in one round trip. */
 async function observe(host: Host, archive: Archive, dest: string) {
-  const purpose = `compare ${archive.path} with ${dest}`;
+  const purpose = `compare ${archive.shown} with ${dest}`;
   const basics = [pathQuery({ path: dest, follow: true }), IS_ROOT] as const;
   const index = archive.isRemote
     ? undefined
@@ -78,58 +81,78 @@ function attributesFor(entry: TreeEntry, exists: boolean, asked: Attributes, isR
 
 const strings = { type: "array", items: { type: "string" }, default: [] } as const;
 
+const UNARCHIVE_ARGS = {
+  src: {
+    type: "string",
+    description:
+      "The archive: one of the project's files or, with remote_src, a path on the host or a URL for the host to download.",
+  },
+  dest: { type: "string", description: "The directory to unpack into. It has to exist." },
+  remote_src: { type: "boolean", default: false, description: "The archive is already on the host." },
+  validate_certs: { type: "boolean", default: true, description: "Check the certificate of an https src." },
+  creates: { type: "string", description: "Do nothing if this path exists on the host." },
+  list_files: { type: "boolean", default: false, description: "Return the unpacked names as `files`." },
+  include: { ...strings, description: "Unpack only the names that match these patterns." },
+  exclude: { ...strings, description: "Leave out the names that match these patterns." },
+  extra_opts: { ...strings, description: "Options for tar. Only --strip-components=N is supported." },
+  ...attributeArgs,
+} as const;
+
+async function planUnpacking(
+  task: TaskContext,
+  args: Shape<typeof UNARCHIVE_ARGS, ["dest"]>,
+  archive: Archive,
+): Promise<Plan> {
+  const { dest, include, exclude } = args;
+  const asked = attributesOf(args);
+  const { root, isRoot, listing, entries: all } = await observe(task.host, archive, dest);
+  // In check mode, an earlier task may be the one that would create it.
+  if (!root.status && !task.checkMode) throw new KeelsonError(`The directory ${root.path} does not exist`);
+  const entries = select(all, include, exclude);
+  const build = () => {
+    const kept = new Set(entries);
+    const unwanted = all.filter((entry) => !kept.has(entry)).map(({ name }) => stagedPath(name));
+    const { commands, stdin } = unpackRecipe(archive);
+    return {
+      stdin,
+      commands: [...commands, UNLOCK_FOLDERS, ...inBatches(unwanted).map((batch) => sh`rm -rf ${batch}`)],
+    };
+  };
+  const attributes = (entry: TreeEntry, exists: boolean) => attributesFor(entry, exists, asked, isRoot);
+  const request = { root, listing, confined: true, rootAttributes: {}, attributesOf: attributes };
+  const files = entries.map(({ name, type }) => (type === "directory" ? `${name}/` : name));
+  return {
+    result: {
+      ...statusResult(root.status),
+      src: archive.shown,
+      dest: root.path,
+      ...(args.list_files && { files }),
+    },
+    change: await treeChange(task, request, { entries, build }),
+  };
+}
+
 export const unarchive = defineModule({
   name: "unarchive",
   summary: "Unpacks a tar or zip archive into a directory, replacing only the files that differ.",
-  args: {
-    src: {
-      type: "string",
-      description: "The archive: one of the project's files, unless remote_src is set.",
-    },
-    dest: { type: "string", description: "The directory to unpack into. It has to exist." },
-    remote_src: { type: "boolean", default: false, description: "The archive is already on the host." },
-    creates: { type: "string", description: "Do nothing if this path exists on the host." },
-    list_files: { type: "boolean", default: false, description: "Return the unpacked names as `files`." },
-    include: { ...strings, description: "Unpack only the names that match these patterns." },
-    exclude: { ...strings, description: "Leave out the names that match these patterns." },
-    extra_opts: { ...strings, description: "Options for tar. Only --strip-components=N is supported." },
-    ...attributeArgs,
-  },
+  args: UNARCHIVE_ARGS,
   required: ["src", "dest"],
   async plan(args, task) {
-    const { src, dest, creates, include, exclude, remote_src: isRemote } = args;
-    const asked = attributesOf(args);
+    const { src, creates, include, exclude, remote_src: isRemote } = args;
     const strip = componentsToStrip(args.extra_opts);
     if (strip > 0 && include.length + exclude.length > 0) {
       throw new KeelsonError("unarchive cannot combine --strip-components with include or exclude");
     }
-    if (/^\w+:\/\//.test(src)) {
-      throw new KeelsonError(`unarchive does not download ${src}`, { hint: "Fetch it with get_url first." });
+    if (isUrl(src) && !isRemote) {
+      throw new KeelsonError("unarchive downloads a URL only with 'remote_src: true'");
     }
     if (creates && (await observePath(task.host, { path: creates, follow: true })).status) {
       return { result: { skipped: true, msg: `skipped, since ${creates} exists` } };
     }
 
-    const archive = { path: isRemote ? src : task.findFile("files", src), isRemote, strip };
-    const { root, isRoot, listing, entries: all } = await observe(task.host, archive, dest);
-    // In check mode, an earlier task may be the one that would create it.
-    if (!root.status && !task.checkMode) throw new KeelsonError(`The directory ${root.path} does not exist`);
-    const entries = select(all, include, exclude);
-    const build = () => {
-      const kept = new Set(entries);
-      const unwanted = all.filter((entry) => !kept.has(entry)).map(({ name }) => stagedPath(name));
-      const { commands, stdin } = unpackRecipe(archive);
-      return {
-        stdin,
-        commands: [...commands, UNLOCK_FOLDERS, ...inBatches(unwanted).map((batch) => sh`rm -rf ${batch}`)],
-      };
-    };
-    const attributes = (entry: TreeEntry, exists: boolean) => attributesFor(entry, exists, asked, isRoot);
-    const request = { root, listing, confined: true, rootAttributes: {}, attributesOf: attributes };
-    const files = entries.map(({ name, type }) => (type === "directory" ? `${name}/` : name));
-    return {
-      result: { ...statusResult(root.status), src, dest: root.path, ...(args.list_files && { files }) },
-      change: await treeChange(task, request, { entries, build }),
-    };
+    const unpack = (path: string, shown: string) =>
+      planUnpacking(task, args, { path, shown, isRemote, strip });
+    if (isUrl(src)) return planWithDownload(task, src, { checksCertificate: args.validate_certs }, unpack);
+    return unpack(isRemote ? src : task.findFile("files", src), src);
   },
 });

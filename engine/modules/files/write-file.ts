@@ -5,6 +5,7 @@ import type { Host, RunOptions } from "../../transport/host.ts";
 import { sh, type Script } from "../../transport/script.ts";
 import type { ValueMap } from "../../values.ts";
 import type { Change } from "../module.ts";
+import { runOrFail } from "../remote.ts";
 import {
   adjustCommands,
   adjustExisting,
@@ -19,7 +20,7 @@ import {
 import { sha1 } from "./contents.ts";
 import type { Observed } from "./observe-path.ts";
 import { childPath, exactPath } from "./paths.ts";
-import { failWith, runOrExplain, steps } from "./query.ts";
+import { failWith, steps } from "./query.ts";
 import {
   backUp,
   enterStage,
@@ -163,7 +164,7 @@ export async function writeFile(
 /** Runs commands that change `path`, and returns Ansible's result fields for what is there afterwards. */
 export async function changePath(host: Host, purpose: string, path: string, commands: readonly Script[]) {
   const script = steps([...commands, sh`stat -c ${STATUS_FORMAT} ${exactPath(path)}`]);
-  return statusResult(parseStatus((await runOrExplain(host, purpose, script)).toString()));
+  return statusResult(parseStatus((await runOrFail(host, purpose, script)).toString()));
 }
 
 /** The change that gives an existing path its attributes, if it lacks any. */

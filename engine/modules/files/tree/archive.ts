@@ -12,6 +12,8 @@ import { entriesListed, type Recipe, type TreeEntry } from "./tree.ts";
 
 export interface Archive {
   readonly path: string;
+  /** What the user called it. */
+  readonly shown: string;
   readonly isRemote: boolean;
   /** How many leading folders to drop from each name. */
   readonly strip: number;
@@ -57,12 +59,12 @@ esac </dev/null >&2`,
 export const UNLOCK_FOLDERS = sh`find tree -type d ! -perm -700 -exec chmod u+rwx {} \\;`;
 
 /** Some tars will make a hard link to any file on the host, whose attributes we would then change. */
-function checkHardLinks({ path }: Archive, { entries }: Listing): void {
+function checkHardLinks({ shown }: Archive, { entries }: Listing): void {
   const linked = [...entries].filter(([, { status }]) => status.type !== "directory" && status.links > 1);
   const names = groupPaths(linked.map(([name, { status }]) => [identityOf(status), name]));
   for (const [name, { status }] of linked) {
     if (names.get(identityOf(status))?.length !== status.links) {
-      throw new KeelsonError(`Refusing to unpack ${path}: ${name} is a hard link to a file outside it`);
+      throw new KeelsonError(`Refusing to unpack ${shown}: ${name} is a hard link to a file outside it`);
     }
   }
 }

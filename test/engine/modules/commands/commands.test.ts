@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, it } from "mocha";
 import { commandModules } from "../../../../engine/modules/commands/index.ts";
+import { quote } from "../../../../engine/transport/script.ts";
 import { runModule } from "../../../support/modules.ts";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
+import { awkward } from "../files/awkward.ts";
 import { hostWithPath, SHELLS } from "./shells.ts";
 
 for (const [kind, path] of Object.entries(SHELLS)) {
@@ -33,6 +35,20 @@ for (const [kind, path] of Object.entries(SHELLS)) {
         assert.deepEqual(stdout.split("\0").slice(0, -1), words);
       });
       await fc.assert(property, { numRuns: 40 });
+    });
+
+    it("passes awkward folders, scripts and input unharmed", async () => {
+      const property = fc.asyncProperty(awkward, awkward, async (name, value) => {
+        const project = scratch({ [`-${name}/-${name}`]: 'printf %s "$1" "$PWD"' });
+        const chdir = `${project}/-${name}`;
+        const fed = await run("shell", { cmd: "cat", stdin: value, strip_empty_ends: false, chdir });
+        assert.equal(fed.stdout, `${value}\n`);
+        assert.equal((await run("raw", { cmd: `printf %s ${quote(value)}` })).stdout, value);
+        const cmd = `${quote(`-${name}/-${name}`)} ${quote(value)}`;
+        assert.equal((await run("script", { cmd, chdir }, { project })).stdout, value + chdir);
+        assert.equal((await run("command", { cmd: "true", chdir, creates: `-${name}` })).changed, false);
+      });
+      await fc.assert(property, { numRuns: 8 });
     });
 
     it("tells a program that cannot start from one that fails", async () => {

@@ -91,7 +91,7 @@ onEachToolset("copy of a file", ({ copy, template }, host) => {
     }).catch((error) => error);
     assert.deepEqual(
       [rejected.message, rejected.result.rc, rejected.result.stderr],
-      [`Could not validate the new contents of ${dest}`, 3, "no bad"],
+      [`Could not validate the new contents of ${dest}: no bad`, 3, "no bad"],
     );
     assert.deepEqual(snapshot(out), { f: "644 old" });
     const { backup_file } = await converge(

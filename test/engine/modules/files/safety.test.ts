@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { describe, it } from "mocha";
 import { sh } from "../../../../engine/transport/script.ts";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
+import { awkward, PIECES } from "./awkward.ts";
 import {
   AS_NOBODY,
   converge,
@@ -19,30 +20,6 @@ import {
   snapshot,
 } from "./support.ts";
 
-const PIECES = [
-  " ",
-  "'",
-  '"',
-  "$x",
-  "$(id)",
-  "`id`",
-  "\n",
-  "\r",
-  "-",
-  "\\",
-  "\\n",
-  "*",
-  "é",
-  "日",
-  "%s",
-  "|",
-  "~",
-  "a",
-];
-const awkward = fc
-  .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 })
-  .map((parts) => parts.join(""));
-
 /** A host that runs `prelude` before each script. */
 const prepared = (host, prelude) =>
   modulesOn({ run: (script, options) => host.run(sh`${prelude}\n${script}`, options) });
@@ -52,10 +29,25 @@ onEachToolset("every file module", (modules, host) => {
     const property = fc.asyncProperty(awkward, awkward, async (name, value) => {
       const [project, out] = [scratch({ [`tree/${name}/${name}`]: value }), scratch()];
       shell("tar -cf a.tar tree", project);
-      const { file, copy, lineinfile, slurp, stat, unarchive } = prepared(host, sh`cd ${out}`);
+      writeFileSync(`${project}/-${name}`, "<{{value}}>");
+      const {
+        blockinfile,
+        fetch,
+        file,
+        find,
+        copy,
+        lineinfile,
+        replace,
+        slurp,
+        stat,
+        tempfile,
+        template,
+        unarchive,
+      } = prepared(host, sh`cd ${out}`);
+      const options = { project, variables: { value } };
       const twice = async (module, args) => {
         assert.deepEqual(
-          [(await module(args, { project })).changed, (await module(args, { project })).changed],
+          [(await module(args, options)).changed, (await module(args, options)).changed],
           [true, false],
         );
       };
@@ -70,6 +62,21 @@ onEachToolset("every file module", (modules, host) => {
         Buffer.from((await slurp({ src: "link" })).content, "base64").toString(),
         `${value}\n\n${line}!\n`,
       );
+      const { files } = await find({ paths: [folder], patterns: ["*"], contains: "", get_checksum: true });
+      assert.deepEqual(
+        files.map((found) => [found.path, found.checksum]),
+        [[path, (await stat({ path })).stat.checksum]],
+      );
+      await twice(template, { src: `-${name}`, dest: path });
+      await twice(fetch, { src: path, dest: `${project}/got${name}`, flat: true });
+      assert.equal(read(project, `got${name}`), `<${value}>`);
+      await twice(copy, { dest: path, content: "old\n" });
+      await twice(replace, { path, regexp: "^old", replace: line.replaceAll("\\", "\\\\") });
+      await twice(blockinfile, { path, block: `${line}!`, marker: `{mark} ${line}!` });
+      assert.equal(read(out, path), `${line}\nBEGIN ${line}!\n${line}!\nEND ${line}!\n`);
+      const made = await tempfile({ path: folder, prefix: name, suffix: value });
+      assert.ok(made.path.startsWith(`${out}/${path}`) && made.path.endsWith(value));
+      assert.equal(read(made.path), "");
       await twice(file, { path: folder, state: "absent" });
       await twice(copy, { src: "tree/", dest: folder });
       await twice(copy, { src: `${folder}/`, dest: "again", remote_src: true });
