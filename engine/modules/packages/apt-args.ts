@@ -9,7 +9,11 @@ export const APT_ARGS = {
     description:
       "Packages, as `name`, `name=version` or `name>=version`. Names and exact versions may have a `*`.",
   },
-  deb: { type: "string", minLength: 1, description: "The path on the host of a .deb file to install." },
+  deb: {
+    type: "string",
+    minLength: 1,
+    description: "A .deb file to install: its path on the host, or a URL for the host to download.",
+  },
   state: {
     type: "string",
     enum: ["present", "absent", "latest"],

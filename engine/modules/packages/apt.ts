@@ -3,6 +3,8 @@ import { Script, sh } from "../../transport/script.ts";
 import { outputFields } from "../commands/execute.ts";
 import { hostPath } from "../files/paths.ts";
 import { defineModule, type Change, type Plan, type TaskContext } from "../module.ts";
+import { planWithDownload } from "../network/download.ts";
+import { isUrl } from "../network/request.ts";
 import { outputText } from "../remote.ts";
 import { questions } from "../system/scripts.ts";
 import { APT_ARGS, type AptArgs } from "./apt-args.ts";
@@ -28,10 +30,8 @@ function check(args: AptArgs): void {
     throw new KeelsonError("apt needs 'name', 'deb', 'upgrade', 'update_cache' or 'autoremove'");
   }
   if (deb && state !== "present") throw new KeelsonError("A 'deb' can only be 'present'");
-  if (deb && (deb.includes("://") || !deb.endsWith(".deb"))) {
-    throw new KeelsonError(`'${deb}' is not the path of a .deb file`, {
-      hint: "Put the file on the host first.",
-    });
+  if (deb && !isUrl(deb) && !deb.endsWith(".deb")) {
+    throw new KeelsonError(`'${deb}' is neither the path of a .deb file nor a URL`);
   }
 }
 
@@ -143,6 +143,10 @@ export const apt = defineModule({
   plan(args, task) {
     check(args);
     args.name?.forEach(checkSpec);
-    return planRequest(aptRequest(args, task), task, args.lock_timeout);
+    const planFor = (deb: string | undefined) =>
+      planRequest(aptRequest({ ...args, deb }, task), task, args.lock_timeout);
+    return args.deb && isUrl(args.deb)
+      ? planWithDownload(task, args.deb, { name: "download.deb" }, planFor)
+      : planFor(args.deb);
   },
 });

@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
 import { before, describe, it } from "mocha";
 import { inBackground } from "../../../../engine/async/modules.ts";
+import { aptRepository } from "../../../../engine/modules/packages/apt-repository.ts";
 import { apt } from "../../../../engine/modules/packages/apt.ts";
+import { deb822Repository } from "../../../../engine/modules/packages/deb822-repository.ts";
 import { anyPackage } from "../../../../engine/modules/packages/package.ts";
 import { runModule } from "../../../support/modules.ts";
+import { fc } from "../../../support/properties.ts";
+import { awkward } from "../files/awkward.ts";
 import { converge, labHost } from "../system/lab-host.ts";
 
 const PUBLISH = `publish() {
@@ -93,6 +97,107 @@ describe("apt", () => {
     );
     await converge(host, apt, { name: "kt-*", state: "absent", purge: true });
     assert.deepEqual(await installed(), []);
+  });
+
+  it("installs a .deb from a URL", async () => {
+    const args = { deb: "file:///srv/debs/kt-c_1.0.deb" };
+    const changes = [await run(args, { check: true }), await run(args), await run(args)];
+    assert.deepEqual(
+      changes.map(({ changed }) => changed),
+      [true, true, false],
+    );
+    assert.deepEqual(await installed(), ["ii kt-c 1.0"]);
+    assert.equal(await machine.run("find /var/tmp -name '*keelson-*'; dpkg -P kt-c >/dev/null"), "");
+  });
+
+  describe("repositories", () => {
+    const PARTS = "/etc/apt/sources.list.d";
+    const repo = "deb [trusted=yes] copy:/srv/more ./";
+    const files = () => machine.run(`cd ${PARTS}; grep -r '' . | sort`);
+    const isKnown = async () => (await machine.run("apt-cache policy")).includes("/srv/more");
+    before(() => machine.run("cp -a /srv/debs /srv/more"));
+
+    it("are added with their lists, and removed with their file", async () => {
+      const { sources_added, diffs } = await converge(host, aptRepository, { repo: repo.replace(" ", "  ") });
+      const path = `${PARTS}/copy_srv_more.list`;
+      assert.deepEqual(
+        [sources_added, diffs, await isKnown()],
+        [[path], [{ path, before: "", after: `${repo}\n` }], true],
+      );
+      const { sources_removed } = await converge(host, aptRepository, { repo, state: "absent" });
+      assert.deepEqual(
+        [sources_removed, await machine.run(`ls ${PARTS}`), await isKnown()],
+        [[path], "", false],
+      );
+    });
+
+    it("are found wherever they stand, and leave other lines alone", async () => {
+      await machine.run(`printf '#note\\n# ${repo} # why\\n' >${PARTS}/x.list`);
+      await converge(host, aptRepository, { repo, filename: "y", update_cache: false });
+      assert.equal(await files(), `./x.list:#note\n./x.list:${repo} # why`);
+      await converge(host, aptRepository, { repo, state: "absent", update_cache: false });
+      assert.equal(await files(), "./x.list:#note");
+      await machine.run(`rm ${PARTS}/x.list`);
+    });
+
+    it("are taken out again if their lists cannot be fetched", async () => {
+      const args = { repo: repo.replace("more", "none"), update_cache_retries: 0 };
+      await assert.rejects(
+        runModule(host, aptRepository, args),
+        /Could not refresh the package lists: E: Failed to fetch/,
+      );
+      assert.equal(await machine.run(`ls ${PARTS}`), "");
+    });
+
+    it("are written as .sources files, with their key", async () => {
+      await machine.run("printf -- '-----BEGIN PGP PUBLIC KEY BLOCK-----\\n' >/srv/key");
+      const args = { name: "My Repo", uris: "copy:/srv/more", suites: "./", trusted: true };
+      const { repo: text, key_filename } = await converge(host, deb822Repository, args);
+      assert.deepEqual(
+        [text, key_filename],
+        ["X-Repolib-Name: My Repo\nSuites: ./\nTrusted: yes\nTypes: deb\nURIs: copy:/srv/more\n", null],
+      );
+      await run({ update_cache: true });
+      assert.equal(await isKnown(), true);
+      const inline = await converge(host, deb822Repository, { ...args, signed_by: "a\n\nb\n" });
+      assert.match(inline.repo, /^Signed-By:\n a\n \.\n b\nSuites/m);
+      const keyed = () => runModule(host, deb822Repository, { ...args, signed_by: "file:///srv/key" });
+      assert.match((await keyed()).repo, /^Signed-By: \/etc\/apt\/keyrings\/my-repo.asc$/m);
+      assert.equal((await keyed()).changed, false);
+      await converge(host, deb822Repository, { name: "My Repo", state: "absent" });
+      assert.equal(await machine.run("find /etc/apt -name 'my-repo*'"), "");
+    });
+
+    it("hold awkward values unharmed, or refuse them", async () => {
+      const property = fc.asyncProperty(awkward, async (value) => {
+        const line = `${repo.slice(0, -2)}s x${value}x`;
+        for (const [module, args, expected] of [
+          [aptRepository, { repo: line, update_cache: false }, line.replace(/ +/g, " ")],
+          [aptRepository, { repo, filename: `x${value}`, update_cache: false }, repo],
+          [deb822Repository, { name: `x${value}x`, uris: "copy:/srv/more", suites: "./" }, `x${value}x`],
+        ]) {
+          const refusal = await runModule(host, module, args).then(
+            () => undefined,
+            ({ message }) => message,
+          );
+          if (refusal)
+            assert.match(refusal, /is not a line for|would not read a file|cannot hold a line break/);
+          else assert.ok((await files()).includes(expected));
+          if (!refusal) await runModule(host, module, { ...args, state: "absent" });
+          assert.equal(await machine.run(`ls -A ${PARTS}`), "");
+        }
+      });
+      await fc.assert(property, { numRuns: 5, examples: [["- '\"$x é"], ["\n"]] });
+      for (const bad of [
+        "deb",
+        "deb http://h",
+        "deb http://h suite",
+        "# deb http://h s c",
+        "rpm http://h s c",
+      ]) {
+        await assert.rejects(runModule(host, aptRepository, { repo: bad }), /is not a line for sources.list/);
+      }
+    });
   });
 
   it("takes a name for nothing but a name", async () => {
