@@ -4,6 +4,7 @@ import { connectionModules } from "./connection/index.ts";
 import { controlModules } from "./control/index.ts";
 import { factModules } from "./facts/index.ts";
 import { fileModules } from "./files/index.ts";
+import { git } from "./git/git.ts";
 import type { Module } from "./module.ts";
 import { networkModules } from "./network/index.ts";
 import { packageModules } from "./packages/index.ts";
@@ -19,4 +20,5 @@ export const generalModules: readonly Module[] = [
   ...networkModules,
   ...packageModules,
   ...systemModules,
+  git,
 ];
