@@ -6,8 +6,8 @@ import { PasswordRefused } from "./sudo.ts";
 export const MOST_SHELLS = 8;
 /** Quick scripts are through the queue before another shell could start. */
 const GROW_AFTER_MS = 25;
-/** Sessions come free as other accounts' shells end, so a refusal is not for good. */
-const GROW_AGAIN_AFTER_MS = 5000;
+/** Sessions come free as other shells end, so refusals only lengthen that wait, up to this. */
+const GROW_AFTER_MOST_MS = 10_000;
 
 interface Waiter {
   readonly resolve: (shell: Shell) => void;
@@ -24,7 +24,7 @@ export class ShellPool {
   #limit = MOST_SHELLS;
   #isOpening = false;
   #growth: NodeJS.Timeout | undefined;
-  #refusedAt = -Infinity;
+  #growAfterMs = GROW_AFTER_MS;
   #closedBy: Error | undefined;
 
   constructor(account: Account) {
@@ -39,7 +39,11 @@ export class ShellPool {
       return await work(shell);
     } finally {
       this.#busy.delete(shell);
-      this.#idle.push(shell);
+      if (shell.isOpen) this.#idle.push(shell);
+      else {
+        this.#growAfterMs = GROW_AFTER_MS;
+        this.#cancelGrowth();
+      }
       this.#serve();
     }
   }
@@ -79,6 +83,10 @@ export class ShellPool {
       this.#busy.add(shell);
       waiter.resolve(shell);
     }
+    this.#cancelGrowth();
+  }
+
+  #cancelGrowth(): void {
     clearTimeout(this.#growth);
     this.#growth = undefined;
   }
@@ -88,11 +96,10 @@ export class ShellPool {
     if (this.#isOpening) return;
     if (this.#busy.size === 0) return void this.#open(false);
     if (this.#growth || this.#busy.size >= this.#limit) return;
-    const delay = Math.max(GROW_AFTER_MS, this.#refusedAt + GROW_AGAIN_AFTER_MS - performance.now());
     this.#growth = setTimeout(() => {
       this.#growth = undefined;
       if (this.#waiters.size > 0 && !this.#isOpening) void this.#open(true);
-    }, delay).unref();
+    }, this.#growAfterMs).unref();
   }
 
   async #open(spare: boolean): Promise<void> {
@@ -104,7 +111,7 @@ export class ShellPool {
     } catch (error) {
       if (!spare) this.#rejectWaiters(error);
       else if (error instanceof PasswordRefused) this.#limit = 1;
-      else this.#refusedAt = performance.now();
+      else this.#growAfterMs = Math.min(4 * this.#growAfterMs, GROW_AFTER_MOST_MS);
     }
     this.#isOpening = false;
     this.#serve();
