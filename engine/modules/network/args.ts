@@ -34,7 +34,9 @@ export const REQUEST_ARGS = {
   force_basic_auth: flag("Send the user and password at once, not only when the server asks for them."),
   use_netrc: enabled("Take credentials from the host's ~/.netrc. BusyBox's wget never does."),
   use_proxy: enabled("Use the proxy that the environment names."),
-  validate_certs: enabled("Check the server's certificate. BusyBox's wget cannot, so its https needs false."),
+  validate_certs: enabled(
+    "Check the server's certificate. BusyBox's wget cannot, so its https needs false, and with many servers also the openssl program.",
+  ),
   client_cert: { type: "string", description: "A PEM certificate on the host, to show to url's own server." },
   client_key: { type: "string", description: "Its private key, unless client_cert holds that too." },
   http_agent: {

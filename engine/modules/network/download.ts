@@ -75,7 +75,11 @@ export async function planSaving(
   kept: Kept,
 ): Promise<Plan> {
   const request = { ...dest, ...placeFor(dest.path, suggestedName(answer)) };
-  const observed = await observePath(task.host, destinationProbe(task, request, answer.size));
+  const probe = destinationProbe(task, request, answer.size);
+  const itself = await observePath(task.host, probe);
+  // As in Ansible, a link stays if it leads to the same contents, and is otherwise replaced.
+  const target = itself.linkTarget ? await observePath(task.host, { ...probe, follow: true }) : undefined;
+  const observed = target?.checksum === kept.sha1 ? target : itself;
   return decideFile(task, request, observed, {
     checksum: () => kept.sha1,
     source: () => ({ command: sh`cat ${kept.path}`, size: answer.size }),

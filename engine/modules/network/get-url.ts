@@ -22,7 +22,8 @@ const { validate: _, ...fileArgs } = writeArgs;
 
 export const getUrl = defineModule({
   name: "get_url",
-  summary: "Has the host download a file.",
+  summary:
+    "Has the host download a file. It returns `checksum`, in place of Ansible's `md5sum`, `checksum_dest` and `src`.",
   args: {
     ...REQUEST_ARGS,
     dest: {
@@ -53,11 +54,15 @@ export const getUrl = defineModule({
     const dest = { ...writeOptionsOf(args), path: args.dest };
     const wanted = args.checksum ? await checksumFor(task, args.checksum, request) : undefined;
     const name = nameInUrl(request.url);
-    const file = await observePath(host, { ...placeFor(args.dest, name), checksum: wanted?.algorithm });
+    const file = await observePath(host, {
+      ...placeFor(args.dest, name),
+      follow: true,
+      checksum: wanted?.algorithm,
+    });
     checkWritable(file, checkMode ? { folders: {} } : {});
 
     const url = request.url.href;
-    const result = { url, dest: file.path, elapsed: 0, ...statusResult(file.status) };
+    const result = { url, dest: file.givenPath, elapsed: 0, ...statusResult(file.status) };
     const upToDate = (fields: object) => ({
       result: { ...result, ...fields },
       change: attributeChange(host, file, dest.attributes),

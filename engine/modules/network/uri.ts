@@ -40,7 +40,8 @@ const URI_ARGS = {
   dest: {
     type: "string",
     description:
-      "A file or directory on the host to save the answer in. Unlike in Ansible, the task is changed only if the file is.",
+      "A file or directory on the host to save the answer in. Unlike in Ansible, the task is changed only if the file is, " +
+      "and If-Modified-Since is sent only if status_code holds 304.",
   },
   ...attributeArgs,
   follow_redirects: {

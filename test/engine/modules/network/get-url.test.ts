@@ -103,14 +103,6 @@ withClients(ALL, "get_url", ({ get_url, unarchive }) => {
     assert.deepEqual([read(out, "copy"), readFileSync(`${out}/packed`)], ["text", gzipSync("text")]);
   });
 
-  it("takes an unknown certificate only if told to", async () => {
-    const [{ url, seen }, out] = [await serve(() => "x", { secure: true }), scratch()];
-    await assert.rejects(get_url({ url, dest: `${out}/f` }), /certificate/);
-    assert.equal(seen.length, 0);
-    await get_url({ url, dest: `${out}/f`, validate_certs: false });
-    assert.equal(read(out, "f"), "x");
-  });
-
   it("passes awkward names unharmed", async () => {
     const { url } = await serve((request) => decodeURIComponent(request.url));
     const property = fc.asyncProperty(awkward, async (name) => {
@@ -141,6 +133,13 @@ withClients(ALL, "get_url", ({ get_url, unarchive }) => {
 });
 
 withClients(FULL, "get_url", ({ get_url }) => {
+  it("replaces a link only if it leads to other contents", async () => {
+    const [{ url }, out] = [await serve(() => "new"), scratch({ same: "new", other: "old" })];
+    shell("ln -s same a; ln -s other b", out);
+    for (const name of ["a", "b"]) await get_url({ url, dest: `${out}/${name}` });
+    assert.deepEqual(snapshot(out), { a: "-> same", b: "644 new", same: "644 new", other: "644 old" });
+  });
+
   it("lets the server say that the file is up to date, unless forced", async () => {
     const { url } = await serve(({ headers }) => (headers["if-modified-since"] ? [304] : "new"));
     const out = scratch({ f: "old" });
@@ -160,5 +159,15 @@ withClients(FULL, "get_url", ({ get_url }) => {
       force_basic_auth: true,
     });
     assert.deepEqual([result.url, sums.seen[0].headers.authorization], [`${files.url}/`, undefined]);
+  });
+});
+
+withClients([...FULL, "BusyBox and openssl"], "get_url", ({ get_url }) => {
+  it("takes an unknown certificate only if told to", async () => {
+    const [{ url, seen }, out] = [await serve(() => "x", { secure: true }), scratch()];
+    await assert.rejects(get_url({ url, dest: `${out}/f` }), /certificate/);
+    assert.equal(seen.length, 0);
+    await get_url({ url, dest: `${out}/f`, validate_certs: false });
+    assert.equal(read(out, "f"), "x");
   });
 });

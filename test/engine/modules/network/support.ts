@@ -41,13 +41,8 @@ export async function serve(answer, { secure = false, socket = "" } = {}) {
     response.writeHead(status, fields).end(text);
   }
   const [cert, key] = [readFileSync(CERTIFICATE), readFileSync(KEY)];
-  // BusyBox's own TLS offers nothing that a higher level allows.
-  const ciphers = "DEFAULT:@SECLEVEL=0";
   const server = secure
-    ? createSecureServer(
-        { cert, key, ciphers, ca: cert, requestCert: true, rejectUnauthorized: false },
-        listener,
-      )
+    ? createSecureServer({ cert, key, ca: cert, requestCert: true, rejectUnauthorized: false }, listener)
     : createServer(listener);
   servers.push(server);
   await once(server.listen(socket ? { path: socket } : { host: "127.0.0.1", port: 0 }), "listening");
@@ -80,6 +75,8 @@ const PATHS = {
   curl: "/usr/bin:/bin",
   wget: `${folderOfPrograms({ wget: "wget" })}:${applets}`,
   BusyBox: applets,
+  // BusyBox 1.35's own TLS cannot agree with an OpenSSL 3 server, so it needs this helper.
+  "BusyBox and openssl": `${folderOfPrograms({ openssl: "openssl" })}:${applets}`,
 };
 
 /** Runs a suite on hosts that have only these clients, and checks that no temporary file is left. */
@@ -93,7 +90,7 @@ export function withClients(clients, title, suite) {
         module.name,
         (args, options) => runModule(host, module, args, options),
       ]);
-      suite(Object.fromEntries(modules), client);
+      suite(Object.fromEntries(modules), client, host);
     });
   }
 }

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
-import { randomBytes, randomUUID } from "node:crypto";
+import { createHash, randomBytes, randomUUID } from "node:crypto";
 import { it } from "mocha";
+import { uri as uriModule } from "../../../../engine/modules/network/uri.ts";
+import { runModule } from "../../../support/modules.ts";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
 import { freePort } from "../../../support/sshd.ts";
@@ -68,7 +70,7 @@ withClients(ALL, "uri", ({ uri }) => {
   });
 });
 
-withClients(FULL, "uri", ({ uri }, client) => {
+withClients(FULL, "uri", ({ uri }, client, host) => {
   it("passes awkward passwords, headers and bodies unharmed", async () => {
     let password;
     const { url, seen } = await serve((request) => guarded("me", password, () => request.body)(request));
@@ -125,6 +127,21 @@ withClients(FULL, "uri", ({ uri }, client) => {
     assert.deepEqual((await uri({ url, user: "me", password: "pw" })).json, { e: 1 });
     assert.equal((await uri({ url, user: "me", password: "no" })).status, 401);
     assert.equal((await uri({ url })).status, 401);
+  });
+
+  it("answers a Digest challenge, and goes through a proxy unless told not to", async () => {
+    const challenge = { "WWW-Authenticate": 'Digest realm="r", nonce="n"' };
+    const { url, seen } = await serve(({ headers }) => (headers.authorization ? "" : [401, challenge]));
+    await uri({ url, user: "me", password: "pw" });
+    const md5 = (text) => createHash("md5").update(text).digest("hex");
+    assert.ok(seen.at(-1).headers.authorization.includes(md5(`${md5("me:r:pw")}:n:${md5("GET:/")}`)));
+
+    const proxy = await serve(() => "");
+    const proxied = {
+      run: (script, options) => host.run(script, { ...options, env: { http_proxy: proxy.url } }),
+    };
+    const statusWith = async (use_proxy) => (await runModule(proxied, uriModule, { url, use_proxy })).status;
+    assert.deepEqual([await statusWith(true), await statusWith(false)], [200, 401]);
   });
 
   it("shows no process a secret among its arguments", async () => {
