@@ -9,9 +9,9 @@ export function outputText(output: Buffer): string {
   return output.toString("utf8", 0, end);
 }
 
-/** Programs such as apt and git report progress and warnings before their error. */
+/** apt and git print progress and warnings before their error. git ends a failure of ssh with a vaguer one. */
 export const causeIn = (said: string): string =>
-  /^(?:E|error|fatal): .*/im.exec(said)?.[0] ?? /\S.*/.exec(said)?.[0] ?? "";
+  /^(?:E|error|fatal): (?!Could not read from remote).*/im.exec(said)?.[0] ?? /\S.*/.exec(said)?.[0] ?? "";
 
 /** The failure of one of a module's own scripts, in the host's words. `purpose` completes "Could not ...". */
 export function scriptFailure(

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { describe, it } from "mocha";
 import { git as gitModule } from "../../../../engine/modules/git/git.ts";
 import { runModule } from "../../../support/modules.ts";
 import { ensurePackages } from "../../../support/packages.ts";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
+import { startSshd } from "../../../support/sshd.ts";
 import { busyboxFolder, folderOfPrograms } from "../commands/shells.ts";
 import { awkward, PIECES } from "../files/awkward.ts";
 import { modeOf, read, shellHost } from "../files/support.ts";
@@ -196,6 +197,20 @@ describe("git", () => {
       /Could not look at http:\/\/127/,
     );
     assert.deepEqual([...new Set(other.seen.map(({ headers }) => headers.authorization))], [undefined]);
+  });
+
+  it("clones over SSH with a given key, from a server that it was told to accept", async () => {
+    const [{ repo, dest, two }, sshd] = [upstream(), await startSshd()];
+    try {
+      const key_file = `${scratch()}/my key`;
+      copyFileSync(sshd.key, key_file);
+      const ssh_opts = `-F none -o 'UserKnownHostsFile ${scratch()}/known'`;
+      const args = { repo: `ssh://root@127.0.0.1:${sshd.port}${repo}`, dest, key_file, ssh_opts };
+      await assert.rejects(git(args), /[Hh]ost key/);
+      assert.equal((await git({ ...args, accept_newhostkey: true })).after, two);
+    } finally {
+      await sshd.stop();
+    }
   });
 
   it("passes awkward paths and branches unharmed, and refuses what git cannot name", async () => {
