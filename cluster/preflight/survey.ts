@@ -1,11 +1,11 @@
 import PQueue from "p-queue";
-import { TaskFailure, type TaskContext } from "../../engine/modules/module.ts";
+import type { TaskContext } from "../../engine/modules/module.ts";
 import { parseAddress } from "../../engine/transport/target.ts";
 import { toText, type ValueMap } from "../../engine/values.ts";
 import { observeCluster, type ClusterState } from "../api/cluster.ts";
 import { readBundle } from "../artifacts/bundle.ts";
 import type { Source } from "../artifacts/select.ts";
-import { textAt, valueAt } from "../config/overrides.ts";
+import { valueAt } from "../config/overrides.ts";
 import { observeHost } from "../host/observe.ts";
 import type { HostState } from "../host/state.ts";
 import { defaultCacheFolder, localPath, readIfPresent } from "../local-files.ts";
@@ -42,13 +42,6 @@ export interface Survey {
 
 const CONCURRENT_HOSTS = 50;
 
-function failureOf(error: unknown, host: string): Problem {
-  const problem = problemOf(error, [host]);
-  const detail =
-    error instanceof TaskFailure ? textAt(error.result, "stderr")?.split("\n").at(-1) : undefined;
-  return detail ? { ...problem, message: `${problem.message}: ${detail}` } : problem;
-}
-
 async function inspectHosts(names: readonly string[], task: TaskContext) {
   const states = new Map<string, HostState>();
   const failures = new Map<string, Problem>();
@@ -58,7 +51,7 @@ async function inspectHosts(names: readonly string[], task: TaskContext) {
       states.set(name, await observeHost(task.hostNamed(name), onWait));
     } catch (error) {
       task.signal.throwIfAborted();
-      failures.set(name, failureOf(error, name));
+      failures.set(name, problemOf(error, [name]));
     }
   };
   await new PQueue({ concurrency: CONCURRENT_HOSTS }).addAll(names.map((name) => () => inspect(name)));
@@ -79,7 +72,7 @@ async function findRunning(hosts: readonly SurveyedHost[], task: TaskContext) {
       };
     } catch (error) {
       task.signal.throwIfAborted();
-      problems.push(failureOf(error, name));
+      problems.push(problemOf(error, [name]));
     }
   }
   return { problems };
