@@ -36,7 +36,9 @@ export class Connections {
     const known = this.#logins.get(key);
     if (known) return known;
     const { warn = () => {} } = this.#options;
-    const forget = () => void (this.#logins.get(key) === login && this.#logins.delete(key));
+    const forget = () => {
+      if (this.#logins.get(key) === login) this.#logins.delete(key);
+    };
     const login: Promise<Login> = this.#transport(target).then(
       (transport) => new Login({ hostName: target.name, transport, warn }, forget),
     );

@@ -59,7 +59,7 @@ interface Polling {
 export async function poll(
   task: TaskContext,
   { timeoutSeconds, sleepSeconds, progress }: Polling,
-  attempt: (signal: AbortSignal) => Promise<void>,
+  attempt: (signal: AbortSignal) => Promise<unknown>,
 ): Promise<string | undefined> {
   const expiry = new AbortController();
   const timer = globalThis.setTimeout(() => expiry.abort(), timeoutSeconds * 1000);

@@ -86,12 +86,13 @@ async function observe(args: Args, task: TaskContext) {
   const paths = names.flatMap((name) =>
     name.startsWith("/") ? name : args.search_paths.map((folder) => `${folder}/${name}`),
   );
-  const { script, answers } = questions({
+  const survey = questions({
     kernel: sh`cat ${BOOT_ID} 2>/dev/null || :`,
     boot: bootQuestion(args),
     program: sh`for path in ${paths}; do [ -f "$path" ] && printf %s "$path" && break; done; :`,
   });
-  const { kernel, boot, program } = answers(await runOrFail(task.host, "tell which boot this is", script));
+  const output = await runOrFail(task.host, "tell which boot this is", survey.script);
+  const { kernel, boot, program } = survey.answers(output);
   // SSH can lead back here too.
   if (kernel === (await readFile(BOOT_ID, "utf8").catch(() => undefined))) throw refusal();
   if (boot.trim() === "") throw new TaskFailure("boot_time_command printed nothing", NOT_REBOOTED);

@@ -17,7 +17,7 @@ export const waitForConnection = defineModule({
       const probe = prober(task, connect_timeout);
       await pause(task, delay);
       const polling = { timeoutSeconds: timeout, sleepSeconds: sleep, progress: "Waiting for a connection" };
-      const reason = await poll(task, polling, async () => void (await probe(sh`:`)));
+      const reason = await poll(task, polling, () => probe(sh`:`));
       return {
         changed: false,
         elapsed: Math.floor(elapsed()),

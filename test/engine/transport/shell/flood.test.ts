@@ -32,7 +32,7 @@ describe("output after the link is lost", () => {
     relay.stop();
     for (const pid of started.filter(isRunning)) process.kill(Number(pid), "SIGKILL");
   });
-  const hostFor = (user = "root", become = undefined) =>
+  const hostFor = (user = "root", become) =>
     connect().host(target({ ...relay.variables, ansible_user: user }), become);
   const onceCut = (source) => `until [ -e ${folder}/cut ]; do sleep 0.02; done; ${source}`;
 
@@ -45,11 +45,11 @@ describe("output after the link is lost", () => {
     return line;
   }
 
-  for (const [name, user, become, flood] of [
-    ["stdout", "root", undefined, "while :; do cat /dev/zero; done"],
-    ["stderr, through sudo", "root", { user: "nobody" }, "cat /dev/zero >&2"],
-    ["stdout, on BusyBox", "busy", undefined, "cat /dev/zero"],
-  ]) {
+  for (const [name, { user, become, flood }] of Object.entries({
+    stdout: { flood: "while :; do cat /dev/zero; done" },
+    "stderr, through sudo": { become: { user: "nobody" }, flood: "cat /dev/zero >&2" },
+    "stdout, on BusyBox": { user: "busy", flood: "cat /dev/zero" },
+  })) {
     it(`stops a command that floods ${name}, but not an earlier task's daemon`, async () => {
       const host = hostFor(user, become);
       const daemon = await output(host, "sleep 60 & echo $!", { foreign: true });

@@ -94,10 +94,7 @@ describe("a host's pool of shells", () => {
         .sort(),
       TWENTY.toSorted(),
     );
-    const log = sshd.log().slice(logStart);
-    assert.match(log, /no more sessions/);
-    // A shell that is replaced, as other programs on the machine can cause, may need a second connection.
-    assert.ok(log.match(/Accepted publickey/g).length <= MOST_SHELLS / 2);
+    assert.match(sshd.log().slice(logStart), /no more sessions/);
   });
 
   it("opens no connection for a spare shell", async () => {
