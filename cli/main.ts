@@ -3,6 +3,7 @@ import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { EXIT } from "./exit-codes.ts";
 import { defineRunFlags, type RunFlags } from "./run/flags.ts";
+import { defineStatusFlags, type StatusFlags } from "./status/flags.ts";
 
 // A closed pipe, as after `| head`, must not end a run halfway through its changes.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -16,6 +17,11 @@ const program = new Command("keelson")
 defineRunFlags(program.command("run")).action(async (playbooks: string[], flags: RunFlags) => {
   const { runCommand } = await import("./run/command.ts");
   process.exitCode = await runCommand(playbooks, flags);
+});
+
+defineStatusFlags(program.command("status")).action(async (flags: StatusFlags) => {
+  const { statusCommand } = await import("./status/command.ts");
+  process.exitCode = await statusCommand(flags);
 });
 
 await program.parseAsync();

@@ -10,6 +10,9 @@ export const localPath = (path: string, base: string): string =>
 export const defaultCacheFolder = (): string =>
   join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "keelson");
 
+export const defaultKubeconfigPath = (name: string, caHash: string): string =>
+  join(homedir(), ".kube", `${name}-${caHash.slice(-8)}.conf`);
+
 /** A file's text, or nothing if there is no such file. */
 export async function readIfPresent(path: string): Promise<string> {
   try {

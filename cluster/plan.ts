@@ -7,6 +7,16 @@ export type LocalFile = { readonly path: string; readonly sha256: string; readon
 export type Artifact = LocalFile & { readonly component: Component; readonly version: string };
 export type Image = LocalFile & { readonly name: string };
 
+/** A configuration file for a host. */
+export type HostFile = {
+  readonly path: string;
+  readonly content: string;
+  /** The unit or static pod that reads it at its start, or `none`. */
+  readonly service: string;
+  /** Only root may read it, and no diff shows it. */
+  readonly secret?: boolean;
+};
+
 export type Taint = { readonly key: string; readonly value?: string; readonly effect: string };
 
 /** What Keelson keeps true of a Node object. */
@@ -20,48 +30,56 @@ export type NodeMetadata = {
 
 export type Action = "init" | "join" | "none";
 
-/** What a host needs on its way into the cluster. */
-export type Installation = {
-  readonly mtu: number;
+/** A node, as the modules that speak to the cluster about it take it. */
+export type NodeRef = {
+  readonly name: string;
+  readonly address?: string;
+  readonly control_plane: boolean;
+  /** The control-plane hosts through which to reach the API and etcd, best first. */
+  readonly via: readonly string[];
+};
+
+/** A host's software and configuration. */
+export type Software = {
   readonly packages: readonly string[];
   readonly disable_swap: boolean;
   readonly has_swap: boolean;
   readonly files: Readonly<Partial<Record<Component, Artifact>>>;
   readonly images: readonly Image[];
-  readonly containerd_config: string;
+  readonly owns_containerd: boolean;
+  readonly configuration: readonly HostFile[];
+};
+
+/** What a host needs on its way into the cluster. */
+export type Installation = Software & {
+  readonly mtu: number;
+  readonly has_vip: boolean;
   /** kubeadm's configuration, less any credentials. */
   readonly kubeadm_documents: readonly ValueMap[];
   /** The settings that cannot change once etcd has started. */
   readonly identity: string;
 };
 
-export type NodePlan = {
-  readonly name: string;
-  readonly address: string;
-  readonly action: Action;
-  readonly metadata: NodeMetadata;
-  /** Its Node is already Ready and has that metadata. */
-  readonly settled: boolean;
-  /** Absent for a member, whose software add_node leaves alone. */
-  readonly install?: Installation;
+/** One host's part in an operation: `kube_host`. Each operation adds keys of its own. */
+export type HostPlan = ValueMap & {
+  /** The operation has something to do there. */
+  readonly pending: boolean;
+  readonly install?: Software;
 };
 
-export type ClusterPlan = {
-  readonly name: string;
-  readonly version: string;
-  readonly exists: boolean;
-  /** The control-plane host through which this run reaches the API. */
-  readonly coordinator: string;
-  readonly endpoint: string;
-  readonly pod_subnet: string;
-  readonly builtin_network: boolean;
-  readonly corefile: string | null;
-  readonly kubeconfig_path: string | null;
-};
-
-export type AddNodePlan = {
-  readonly cluster: ClusterPlan;
-  readonly nodes: Readonly<Record<string, NodePlan>>;
-  /** Every file that some host needs, once. */
-  readonly files: readonly LocalFile[];
+/** What an operation will do. */
+export type Plan = {
+  /** Keys for `kube_cluster`, besides those that every operation has. */
+  readonly cluster?: ValueMap;
+  /** A targeted host that is not listed has nothing pending. */
+  readonly hosts: Readonly<Record<string, HostPlan>>;
+  /** Files on this machine that it needs, besides those of the hosts' `install`. */
+  readonly files?: readonly LocalFile[];
+  readonly headline: string;
+  /** What will happen, in order. */
+  readonly steps: readonly string[];
+  /** Asked before anything is changed. */
+  readonly question?: string;
+  /** For `keelson status`. */
+  readonly report?: ValueMap;
 };

@@ -25,3 +25,35 @@ export function describeProblems(problems: readonly Problem[]): string[] {
   }
   return [...hostsByText].map(([text, hosts]) => (hosts.size ? `${[...hosts].join(", ")}: ${text}` : text));
 }
+
+/** Collects all that preflight has to say, so that one problem hides as few others as it can. */
+export class Findings {
+  readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
+
+  add(problems: Iterable<Problem>): void {
+    for (const problem of problems) this.problems.push(problem);
+  }
+
+  /** Does nothing without a message, so that it can take a rule's answer. */
+  refuse(hosts: readonly string[], message: string | undefined, hint?: string): void {
+    if (message !== undefined) this.problems.push({ hosts, message, hint });
+  }
+
+  warn(hosts: readonly string[], message: string, hint?: string): void {
+    this.warnings.push({ hosts, message, hint });
+  }
+
+  /** What `work` gives, or nothing if it fails with a problem. */
+  async attempt<Result>(
+    hosts: readonly string[],
+    work: () => Result | Promise<Result>,
+  ): Promise<Result | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      this.problems.push(problemOf(error, hosts));
+      return undefined;
+    }
+  }
+}

@@ -45,7 +45,7 @@ export function at<Result>(position: Position, work: () => Result): Result {
 }
 
 /** The edit distance, but two letters that swapped places are one slip. */
-function typoDistance(a: string, b: string): number {
+export function typoDistance(a: string, b: string): number {
   const apart = distance(a, b);
   return apart === 2 && a.split("").sort().join("") === b.split("").sort().join("") ? 1 : apart;
 }

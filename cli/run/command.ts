@@ -31,7 +31,7 @@ function abortOnSignals(display: Display): AbortSignal {
 
 async function runOptions(
   playbooks: readonly string[],
-  flags: RunFlags,
+  flags: Partial<Omit<RunFlags, "output">>,
   display: Display,
 ): Promise<RunOptions> {
   const signal = abortOnSignals(display);
@@ -50,7 +50,7 @@ async function runOptions(
       roleFolders: [builtinRolesFolder],
       playbookFolders: [builtinPlaybooksFolder],
     },
-    extraVars: extraVariables(flags.extraVars ?? []),
+    extraVars: extraVariables([...(flags.extraVars ?? []), ...(flags.yes ? ['{"assume_yes": true}'] : [])]),
     limit: flags.limit === undefined ? undefined : expandLimit(flags.limit),
     tags: flags.tags,
     skipTags: flags.skipTags,
@@ -70,15 +70,15 @@ async function runOptions(
   };
 }
 
-/** `keelson run`. Returns the exit code. */
-export async function runCommand(playbooks: readonly string[], flags: RunFlags): Promise<number> {
-  const display = await openDisplay(flags.output, flags.verbose ?? 0);
+/** Loads a run and hands it to `use`, or reports why it cannot be loaded. Returns the exit code. */
+export async function withRun(
+  playbooks: readonly string[],
+  flags: Partial<Omit<RunFlags, "output">>,
+  display: Display,
+  use: (run: Run) => Promise<number>,
+): Promise<number> {
   try {
-    const run = new Run(await runOptions(playbooks, flags, display));
-    if (flags.listHosts ?? flags.listTasks ?? flags.listTags) process.stdout.write(listPlays(run, flags));
-    else if (flags.syntaxCheck) process.stdout.write(`No problems in ${playbooks.join(", ")}\n`);
-    else return EXIT[(await execute(run)).outcome];
-    return EXIT.succeeded;
+    return await use(new Run(await runOptions(playbooks, flags, display)));
   } catch (error) {
     if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
     if (!(error instanceof KeelsonError)) throw error;
@@ -86,4 +86,14 @@ export async function runCommand(playbooks: readonly string[], flags: RunFlags):
     process.stderr.write([...new Set(problemsOf(error).map(describeProblem))].join("\n"));
     return error.position ? EXIT.invalidFile : EXIT.error;
   }
+}
+
+/** `keelson run`. */
+export async function runCommand(playbooks: readonly string[], flags: RunFlags): Promise<number> {
+  return withRun(playbooks, flags, await openDisplay(flags.output, flags.verbose ?? 0), async (run) => {
+    if (flags.listHosts ?? flags.listTasks ?? flags.listTags) process.stdout.write(listPlays(run, flags));
+    else if (flags.syntaxCheck) process.stdout.write(`No problems in ${playbooks.join(", ")}\n`);
+    else return EXIT[(await execute(run)).outcome];
+    return EXIT.succeeded;
+  });
 }

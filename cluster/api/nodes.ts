@@ -11,7 +11,7 @@ export interface KubeNode {
     readonly labels?: TextMap;
     readonly annotations?: TextMap;
   };
-  readonly spec?: { readonly taints?: readonly Taint[] };
+  readonly spec?: { readonly taints?: readonly Taint[]; readonly unschedulable?: boolean };
   readonly status?: {
     readonly addresses?: readonly { readonly type: string; readonly address: string }[];
     readonly conditions?: readonly {
@@ -19,12 +19,21 @@ export interface KubeNode {
       readonly status: string;
       readonly message?: string;
     }[];
-    readonly nodeInfo?: { readonly machineID?: string };
+    readonly nodeInfo?: {
+      readonly machineID?: string;
+      readonly bootID?: string;
+      readonly kubeletVersion?: string;
+    };
   };
 }
 
 /** Lists the labels and taints that came from the inventory, so that only those are ever removed. */
 const MANAGED = "keelson.dev/managed-v1";
+
+export const CONTROL_PLANE_ROLE = "node-role.kubernetes.io/control-plane";
+
+export const isControlPlane = ({ metadata }: KubeNode): boolean =>
+  metadata.labels?.[CONTROL_PLANE_ROLE] !== undefined;
 
 export const addressOf = (node: KubeNode): string | undefined =>
   node.status?.addresses?.find(({ type }) => type === "InternalIP")?.address;

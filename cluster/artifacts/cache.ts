@@ -8,7 +8,7 @@ import type { LocalFile } from "../plan.ts";
 
 export const cachePath = (folder: string, sha256: string): string => join(folder, "sha256", sha256);
 
-async function digestOf(path: string, signal: AbortSignal): Promise<string> {
+export async function digestOf(path: string, signal: AbortSignal): Promise<string> {
   const hash = createHash("sha256");
   await pipeline(createReadStream(path, { highWaterMark: 1 << 20 }), hash, { signal });
   return hash.digest("hex");

@@ -9,6 +9,7 @@ export interface Needs {
   readonly release: Release;
   readonly version: string;
   readonly arch: Architecture;
+  readonly components: readonly Component[];
   /** Names of images. One with no tag stands for any tag, where kubeadm's choice differs by patch. */
   readonly images: readonly string[];
   /** Names, with no tag, of images that this host will never run. */
@@ -23,19 +24,19 @@ export interface Selection {
 }
 
 const KUBERNETES: readonly Component[] = ["kubeadm", "kubelet", "kubectl"];
-const INSTALLED: readonly Component[] = [...KUBERNETES, "containerd", "runc", "cni-plugins"];
 
 const isNamed = (image: { name: string }, name: string) =>
   image.name === name || image.name.startsWith(`${name}:`);
 
-function fromBundle(bundle: Bundle, { version, arch, images: needed, unwantedImages }: Needs): Selection {
+function fromBundle(bundle: Bundle, needs: Needs): Selection {
+  const { version, arch, images: needed, unwantedImages } = needs;
   if (bundle.kubernetes !== version) {
     const lack = `the bundle ${bundle.folder} holds Kubernetes ${bundle.kubernetes}, but kube_version is ${version}`;
     return { files: {}, images: [], lacks: [lack] };
   }
   const files: Selection["files"] = {};
   const lacking: string[] = [];
-  for (const component of INSTALLED) {
+  for (const component of needs.components) {
     const file = bundle.files.find(
       (file) =>
         file.component === component &&
@@ -63,7 +64,7 @@ function fromBundle(bundle: Bundle, { version, arch, images: needed, unwantedIma
 function fromUpstream(cache: string, mirror: string | undefined, needs: Needs): Selection {
   const { release, arch } = needs;
   const files: Selection["files"] = {};
-  for (const component of INSTALLED) {
+  for (const component of needs.components) {
     const pins = release.components[component];
     const newest = newestPinned(release, component);
     const version = KUBERNETES.includes(component) ? needs.version : newest;

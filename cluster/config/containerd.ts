@@ -1,6 +1,8 @@
 import { stringify } from "smol-toml";
 import { KeelsonError, messageOf } from "../../engine/errors.ts";
 import { isMap } from "../../engine/values.ts";
+import type { HostFile } from "../plan.ts";
+import type { ClusterSettings, NodeSettings } from "../settings.ts";
 import { override, valueAt } from "./overrides.ts";
 
 const CRI = "io.containerd.grpc.v1.cri";
@@ -65,4 +67,13 @@ export function containerdConfig(version: string, pauseImage: string, overrides:
   } catch (cause) {
     throw new KeelsonError(`containerd_config cannot be written as TOML: ${messageOf(cause)}`, { cause });
   }
+}
+
+export function containerdFiles(
+  { version, pauseImage }: { readonly version: string; readonly pauseImage: string },
+  node: NodeSettings,
+  _cluster: ClusterSettings,
+): HostFile[] {
+  const content = containerdConfig(version, pauseImage, node.containerd_config);
+  return [{ path: "/etc/containerd/config.toml", content, service: "containerd", secret: true }];
 }

@@ -1,5 +1,7 @@
 import { stringify } from "yaml";
 import type { ValueMap } from "../../engine/values.ts";
+import type { Configurations } from "../api/cluster.ts";
+import { PATCHES } from "../host/paths.ts";
 import type { Taint } from "../plan.ts";
 import type { ClusterSettings } from "../settings.ts";
 import type { Release } from "../versions.ts";
@@ -14,69 +16,92 @@ export const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 export interface Registration {
   readonly name: string;
   readonly address: string;
-  readonly taints: readonly Taint[];
-  readonly kubeletArgs: Readonly<Record<string, string>>;
-  readonly ignoredChecks: readonly string[];
+  readonly apiPort?: number;
+  readonly taints?: readonly Taint[];
+  readonly ignoredChecks?: readonly string[];
 }
 
 export const withPort = (endpoint: string): string =>
   endpoint.includes(":") ? endpoint : `${endpoint}:${API_PORT}`;
 
+export const hostOf = (endpoint: string): string => endpoint.replace(/:\d+$/, "");
+
+/** The endpoint that the settings ask for, if any. */
+export function endpointOf({
+  control_plane_endpoint,
+  control_plane_vip,
+}: ClusterSettings): string | undefined {
+  const endpoint = control_plane_endpoint ?? control_plane_vip;
+  return endpoint ? withPort(endpoint) : undefined;
+}
+
 /** The endpoint is always set: without one, kubeadm can never add a second control plane. */
-export const clusterConfiguration = (settings: ClusterSettings, endpoint: string): ValueMap =>
-  override(
+export const newConfigurations = (
+  settings: ClusterSettings,
+  version: string,
+  endpoint: string,
+): Configurations => ({
+  cluster: override(
     {
       apiVersion,
       kind: "ClusterConfiguration",
       clusterName: settings.cluster_name,
-      kubernetesVersion: `v${settings.kube_version}`,
+      kubernetesVersion: `v${version}`,
       controlPlaneEndpoint: endpoint,
       networking: { podSubnet: settings.pod_subnet, serviceSubnet: settings.service_subnet },
     },
     settings.kubeadm_cluster_config,
-  );
+  ),
+  kubelet: override(
+    { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration", cgroupDriver: "systemd" },
+    settings.kubelet_config,
+  ),
+  kubeProxy: override(
+    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration" },
+    settings.kube_proxy_config,
+  ),
+});
 
-const nodeRegistration = ({ name, address, taints, kubeletArgs, ignoredChecks }: Registration) => ({
+const nodeRegistration = ({ name, address, taints, ignoredChecks }: Registration) => ({
   name,
   criSocket: CRI_SOCKET,
   taints,
   ignorePreflightErrors: ignoredChecks,
-  kubeletExtraArgs: Object.entries({ "node-ip": address, ...kubeletArgs }).map(([name, value]) => ({
-    name,
-    value,
-  })),
+  kubeletExtraArgs: [{ name: "node-ip", value: address }],
+});
+
+const localAPIEndpoint = ({ address, apiPort = API_PORT }: Registration) => ({
+  advertiseAddress: address,
+  bindPort: apiPort,
 });
 
 export const initDocuments = (
-  settings: ClusterSettings,
-  cluster: ValueMap,
+  { cluster, kubelet, kubeProxy }: Configurations,
   node: Registration,
+  patches = PATCHES,
 ): ValueMap[] => [
   {
     apiVersion,
     kind: "InitConfiguration",
     // kubeadm insists on making a token, for a day by default. Each join makes its own.
     bootstrapTokens: [{ ttl: "1s" }],
-    localAPIEndpoint: { advertiseAddress: node.address, bindPort: API_PORT },
+    localAPIEndpoint: localAPIEndpoint(node),
     nodeRegistration: nodeRegistration(node),
+    patches: { directory: patches },
   },
   cluster,
-  override(
-    { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration", cgroupDriver: "systemd" },
-    settings.kubelet_config,
-  ),
-  override(
-    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration" },
-    settings.kube_proxy_config,
-  ),
+  kubelet,
+  ...(kubeProxy ? [kubeProxy] : []),
 ];
 
-export const joinDocuments = (endpoint: string, node: Registration): ValueMap[] => [
+export const joinDocuments = (endpoint: string, node: Registration, controlPlane: boolean): ValueMap[] => [
   {
     apiVersion,
     kind: "JoinConfiguration",
     discovery: { bootstrapToken: { apiServerEndpoint: endpoint } },
+    controlPlane: controlPlane ? { localAPIEndpoint: localAPIEndpoint(node) } : undefined,
     nodeRegistration: nodeRegistration(node),
+    patches: { directory: PATCHES },
   },
 ];
 

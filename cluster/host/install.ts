@@ -2,9 +2,9 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { runOrFail } from "../../engine/modules/remote.ts";
 import type { Host, Upload } from "../../engine/transport/host.ts";
-import { Script, sh } from "../../engine/transport/script.ts";
-import type { Image, LocalFile } from "../plan.ts";
-import { ENVIRONMENT, INSTALLED } from "./paths.ts";
+import { sh } from "../../engine/transport/script.ts";
+import type { LocalFile } from "../plan.ts";
+import { ENVIRONMENT, INSTALLED, STAGED } from "./paths.ts";
 
 type Program = LocalFile & { readonly component: string };
 
@@ -15,15 +15,21 @@ export interface Placement {
 }
 
 // A receipt names the artifact and describes the files that it made, so that nothing is hashed or sent twice.
-const receiptHeader = ({ sha256 }: LocalFile) => `format=1 sha256=${sha256}`;
+export const receiptHeader = ({ sha256 }: LocalFile) => `format=1 sha256=${sha256}`;
 const DESCRIBE = sh`stat -c '%s %Y %a %n'`;
 
-async function uploadOf({ path }: LocalFile): Promise<Upload> {
+export async function uploadOf({ path }: LocalFile): Promise<Upload> {
   return { size: (await stat(path)).size, open: () => createReadStream(path, { highWaterMark: 1 << 20 }) };
 }
 
-/** Leaves standard input, verified, at $stage/download. The name is fixed, so a killed run leaves no litter. */
-const receive = (file: LocalFile, stage: string) => sh`${ENVIRONMENT}
+export const stagedPath = ({ sha256 }: LocalFile): string => `${STAGED}/${sha256}`;
+
+export async function isStaged(host: Host, file: LocalFile): Promise<boolean> {
+  return (await host.run(sh`[ -e ${stagedPath(file)} ]`)).status === 0;
+}
+
+/** Takes a lock, and leaves the file, verified, at $stage/download. Names are fixed, so a killed run leaves no litter. */
+export const receive = (file: LocalFile, stage: string) => sh`${ENVIRONMENT}
   set -e
   umask 022
   stage=${stage}
@@ -31,13 +37,24 @@ const receive = (file: LocalFile, stage: string) => sh`${ENVIRONMENT}
   exec 8>${INSTALLED}/.lock
   flock 8
   rm -rf "$stage"
-  mkdir -p "$stage/files"
+  mkdir -m 700 -p "$stage"
+  mkdir "$stage/files"
   trap 'rm -rf "$stage"' EXIT
-  cat >"$stage/download"
+  if [ -e ${stagedPath(file)} ]; then cp ${stagedPath(file)} "$stage/download"; else cat >"$stage/download"; fi
   found=$(sha256sum <"$stage/download")
   if [ "\${found%% *}" != ${file.sha256} ]; then
+    rm -f ${stagedPath(file)}
     echo "The file that arrived has the SHA-256 \${found%% *}, not" ${file.sha256} >&2; exit 1
   fi`;
+
+/** Keeps a file on the host, so that a later step needs no transfer. */
+export async function stage(host: Host, file: LocalFile): Promise<void> {
+  const script = sh`${receive(file, `${INSTALLED}/.stage`)}
+    install -d -m 700 ${STAGED}
+    chmod 700 "$stage/download"
+    mv "$stage/download" ${stagedPath(file)}`;
+  await runOrFail(host, `send ${file.path}`, script, { stdin: await uploadOf(file) });
+}
 
 export async function isInstalled(host: Host, artifact: Program, { dest }: Placement): Promise<boolean> {
   const receipt = `${INSTALLED}/${artifact.component}`;
@@ -61,31 +78,6 @@ export async function install(host: Host, artifact: Program, { dest, members }: 
     sync -- * ${INSTALLED}/.new
     mv -f -- * ${dest}
     mv ${INSTALLED}/.new ${INSTALLED}/${component}`;
-  await runOrFail(host, `install ${component}`, script, { stdin: await uploadOf(artifact) });
-}
-
-const CTR = sh`ctr --namespace k8s.io images`;
-const imageReceipt = ({ name }: Image) => `${INSTALLED}/image-${encodeURIComponent(name)}`;
-
-/** The images that containerd does not hold, or holds from another archive. */
-export async function missingImages(host: Host, images: readonly Image[]): Promise<Image[]> {
-  const checks = images.map(
-    (image) => sh`if grep -qsxF ${receiptHeader(image)} ${imageReceipt(image)} &&
-      echo "$held" | grep -qxF ${image.name}; then echo ${image.name}; fi`,
-  );
-  const script = sh`${ENVIRONMENT}
-    [ -S /run/containerd/containerd.sock ] || exit 0
-    held=$(${CTR} list --quiet) || exit
-    ${Script.join(checks)}`;
-  const present = (await runOrFail(host, "list containerd's images", script)).toString().split("\n");
-  return images.filter(({ name }) => !present.includes(name));
-}
-
-/** The image is pinned: were kubelet to collect it, an offline host could not get it back. */
-export async function importImage(host: Host, image: Image): Promise<void> {
-  const script = sh`${receive(image, `${INSTALLED}/.stage`)}
-    ${CTR} import "$stage/download"
-    ${CTR} label ${image.name} io.cri-containerd.pinned=pinned
-    echo ${receiptHeader(image)} >${imageReceipt(image)}`;
-  await runOrFail(host, `import the image ${image.name}`, script, { stdin: await uploadOf(image) });
+  const stdin = (await isStaged(host, artifact)) ? undefined : await uploadOf(artifact);
+  await runOrFail(host, `install ${component}`, script, { stdin });
 }

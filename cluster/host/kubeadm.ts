@@ -1,23 +1,27 @@
-import { randomUUID } from "node:crypto";
-import { TaskFailure } from "../../engine/modules/module.ts";
-import { outputText } from "../../engine/modules/remote.ts";
+import { dirname } from "node:path/posix";
 import type { Host } from "../../engine/transport/host.ts";
-import { sh, type Script } from "../../engine/transport/script.ts";
+import { Script, sh } from "../../engine/transport/script.ts";
+import { runJob, write } from "./job.ts";
 import {
+  BEGUN,
   CA_CERTIFICATE,
-  ENVIRONMENT,
-  KUBEADM_LOG,
+  KUBELET_CONF,
+  KUBELET_FOLDER,
   KUBERNETES,
-  LOCK,
-  RUNTIME,
-  STATE,
+  MANIFESTS,
+  PATCHES,
+  PKI,
   UNFINISHED,
 } from "./paths.ts";
+import type { SharedFile } from "./shared-files.ts";
+import { ETCD_DATA } from "./static-pods.ts";
 
 export interface KubeadmRun {
   readonly operation: "init" | "join";
   readonly config: string;
   readonly identity: string;
+  /** For a control plane that joins. Those that the host already has are left alone. */
+  readonly sharedFiles?: readonly SharedFile[];
 }
 
 /**
@@ -26,56 +30,62 @@ export interface KubeadmRun {
  */
 const BEFORE_RETRY = {
   init: sh`
-    [ -n "$(ls ${KUBERNETES}/manifests)" ] || [ -e /var/lib/etcd/member ] || rm -rf ${KUBERNETES}/pki
-    rm -f ${KUBERNETES}/*.conf ${KUBERNETES}/pki/apiserver.* ${KUBERNETES}/pki/etcd/server.* ${KUBERNETES}/pki/etcd/peer.*`,
+    [ -n "$(ls ${MANIFESTS})" ] || [ -e "$(${ETCD_DATA})/member" ] || rm -rf ${PKI}
+    rm -f ${KUBERNETES}/*.conf ${PKI}/apiserver.* ${PKI}/etcd/server.* ${PKI}/etcd/peer.*`,
   join: sh`
-    rm -f ${KUBERNETES}/kubelet.conf ${KUBERNETES}/bootstrap-kubelet.conf ${CA_CERTIFICATE} /var/lib/kubelet/pki/kubelet-client*`,
+    rm -f ${KUBELET_CONF} ${KUBERNETES}/bootstrap-kubelet.conf ${CA_CERTIFICATE} ${KUBELET_FOLDER}/pki/kubelet-client*`,
 };
 
 const FLAGS = { init: ["--skip-token-print", "--skip-phases=show-join-command"], join: [] };
 
-/** Another run may have got there first, so what preflight saw is checked again under the lock. */
-const job = ({ operation, identity }: KubeadmRun, folder: string): Script => sh`${ENVIRONMENT}
-  set -e
-  trap ${sh`rm -f ${folder}/config.yaml ${folder}/job`.source} EXIT
-  exec >${folder}/output 2>&1 9>${LOCK}
-  if ! flock -n 9 && ! flock -w 5 9; then echo "Another run holds this host's lock."; exit 1; fi
-  if grep -qsx ${operation} ${UNFINISHED}; then
-    systemctl stop kubelet
-    ${BEFORE_RETRY[operation]}
-  elif [ -e ${UNFINISHED} ] || [ -e ${KUBERNETES}/kubelet.conf ] || [ -e ${CA_CERTIFICATE} ]; then
-    echo "Another run has used this host since preflight."; exit 1
-  fi
-  mkdir -p ${STATE} /var/lib/kubelet
-  printf '%s\\n' format=1 ${operation} ${identity} >${UNFINISHED}.new
-  sync ${UNFINISHED}.new
-  mv ${UNFINISHED}.new ${UNFINISHED}
-  install -m 600 /dev/null ${KUBEADM_LOG}
-  ln -sf ${KUBEADM_LOG} ${folder}/output
-  kubeadm ${operation} --config ${folder}/config.yaml ${FLAGS[operation]} >${KUBEADM_LOG} 2>&1
-  sync -f ${KUBERNETES}
-  rm ${UNFINISHED}
-  sync /var/lib/kubelet`;
+const placeIfAbsent = ({ path, base64 }: SharedFile) => sh`
+  ${write("shared", base64)}
+  [ -e ${path} ] || { mkdir -p ${dirname(path)}; (umask 077; base64 -d shared >${path}); }`;
 
-/** Runs kubeadm as a systemd unit of its own, so that it finishes and keeps the host's lock if this run dies. */
-export async function runKubeadm(host: Host, run: KubeadmRun): Promise<void> {
-  const unit = `keelson-kubeadm-${randomUUID().slice(0, 8)}`;
-  const folder = `${RUNTIME}/${unit}`;
-  const { status, stdout, stderr } = await host.run(
-    sh`${ENVIRONMENT}
-      umask 077
-      mkdir -p ${folder} && cat >${folder}/config.yaml && printf %s ${job(run, folder).source} >${folder}/job || exit
-      systemd-run --quiet --collect --unit=${unit} --property=Type=oneshot --setenv=HOME=/root /bin/sh ${folder}/job
-      status=$?
-      tail -n 40 ${folder}/output
-      rm -rf ${folder}
-      exit $status`,
-    { stdin: run.config },
-  );
-  if (status === 0) return;
-  throw new TaskFailure(
-    `kubeadm ${run.operation} failed`,
-    { cmd: `kubeadm ${run.operation}`, rc: status, stderr: outputText(stdout) || outputText(stderr) },
-    { hint: `See ${KUBEADM_LOG} and \`journalctl -u kubelet\` on the host, then run add_node again.` },
-  );
+/** Another run may have got there first, so what preflight saw is checked again under the host's lock. */
+export const runKubeadm = (host: Host, { operation, config, identity, sharedFiles = [] }: KubeadmRun) =>
+  runJob(host, {
+    name: "kubeadm",
+    purpose: `finish kubeadm ${operation}`,
+    script: sh`
+      if grep -qsx ${operation} ${UNFINISHED}; then
+        systemctl stop kubelet
+        ${BEFORE_RETRY[operation]}
+      elif [ -e ${UNFINISHED} ] || [ -e ${KUBELET_CONF} ] || [ -e ${CA_CERTIFICATE} ]; then
+        echo "Another run has used this host since preflight."; exit 1
+      fi
+      mkdir -p ${KUBELET_FOLDER} ${PATCHES}
+      printf '%s\\n' format=1 ${operation} ${identity} >${UNFINISHED}.new
+      sync ${UNFINISHED}.new
+      mv ${UNFINISHED}.new ${UNFINISHED}
+      ${Script.join(sharedFiles.map(placeIfAbsent))}
+      ${write("config.yaml", config)}
+      kubeadm ${operation} --config config.yaml ${FLAGS[operation]}
+      sync -f ${KUBERNETES}
+      rm ${UNFINISHED}
+      sync ${KUBELET_FOLDER}`,
+  });
+
+export interface KubeadmUpgrade {
+  /** `apply` moves the cluster's own configuration too, and is for the first control plane. */
+  readonly step: "apply" | "node";
+  readonly version: string;
+  readonly ignoredChecks: readonly string[];
 }
+
+/** The manifests have the new version well before kubeadm is done, so a marker says whether it finished. */
+export const upgradeMarker = (step: KubeadmUpgrade["step"]) => `upgrade-${step}`;
+
+export const runKubeadmUpgrade = (host: Host, { step, version, ignoredChecks }: KubeadmUpgrade) =>
+  runJob(host, {
+    name: "kubeadm",
+    purpose: `finish kubeadm upgrade ${step}`,
+    script: sh`
+      mkdir -p ${BEGUN} ${PATCHES}
+      touch ${BEGUN}/${upgradeMarker(step)}
+      sync ${BEGUN}
+      kubeadm upgrade ${step === "apply" ? [step, `v${version}`, "--yes"] : [step]} --patches ${PATCHES} \\
+        ${ignoredChecks.map((check) => `--ignore-preflight-errors=${check}`)}
+      sync -f ${KUBERNETES}
+      rm -f ${BEGUN}/${upgradeMarker("apply")} ${BEGUN}/${upgradeMarker("node")}`,
+  });

@@ -3,45 +3,15 @@ import { runOrFail } from "../../engine/modules/remote.ts";
 import type { Host } from "../../engine/transport/host.ts";
 import { sh } from "../../engine/transport/script.ts";
 import { isRange, networkOf } from "../addresses.ts";
-import { caHashOf } from "../certificates.ts";
+import { caHashOf, expiryOf } from "../certificates.ts";
 import type { Architecture } from "../versions.ts";
-import { CA_CERTIFICATE, ENVIRONMENT, INSTALLED, KUBERNETES, LOCK, UNFINISHED } from "./paths.ts";
-import type { HostState, InterfaceAddress, KubeadmState } from "./state.ts";
+import { imageVersion, plainVersion } from "../rules/skew.ts";
+import { LOCK, UNFINISHED } from "./paths.ts";
+import { PROBE } from "./probe.ts";
+import type { Certificate, HostState, InterfaceAddress, KubeadmState } from "./state.ts";
 
-const COMMANDS = ["awk", "flock", "gzip", "ip", "losetup", "mount", "nft", "sha256sum", "tar"];
 const ARCHITECTURE_OF: Readonly<Record<string, Architecture>> = { x86_64: "amd64", aarch64: "arm64" };
 const LOCK_WAIT_SECONDS = 900;
-
-// Each line of output is KEY VALUE, and keys may repeat.
-const PROBE = sh`${ENVIRONMENT}
-  say() { key=$1; shift; "$@" 2>/dev/null | sed "s/^/$key /;\\$a\\\\"; }
-  flag() { key=$1; shift; if "$@" 2>/dev/null; then echo "$key yes"; fi; }
-  if [ "$(id -u)" != 0 ]; then echo unprivileged yes; exit; fi
-  if [ -e ${LOCK} ] && ! flock -s -n ${LOCK} true; then echo busy yes; exit; fi
-  say machine uname -m
-  say machine-id cat /etc/machine-id
-  say boot-id cat /proc/sys/kernel/random/boot_id
-  say glibc getconf GNU_LIBC_VERSION
-  say processors nproc
-  say memory grep MemTotal /proc/meminfo
-  say swap tail -n +2 /proc/swaps
-  flag systemd [ -d /run/systemd/system ]
-  flag cgroup2 [ -e /sys/fs/cgroup/cgroup.controllers ]
-  for name in ${COMMANDS}; do command -v "$name" >/dev/null || echo "missing $name"; done
-  say address ip -o -4 address show up scope global
-  say link ip -o link show up
-  say default-route ip -4 route show default
-  say listening grep -hE '^ *[0-9]+: [^ ]+ [^ ]+ 0A ' /proc/net/tcp /proc/net/tcp6
-  if [ -e ${INSTALLED}/containerd ]; then say containerd-config sha256sum /etc/containerd/config.toml
-  else flag foreign-containerd systemctl -q is-active containerd; fi
-  say cni ls /etc/cni/net.d
-  flag builtin-network [ -e /etc/systemd/system/keelson-pod-network.service ]
-  say ca cat ${CA_CERTIFICATE}
-  flag kubelet-conf [ -e ${KUBERNETES}/kubelet.conf ]
-  flag api-server [ -e ${KUBERNETES}/manifests/kube-apiserver.yaml ]
-  flag etcd-data [ -e /var/lib/etcd/member ]
-  say unfinished cat ${UNFINISHED}
-  say time date +%s`;
 
 class Report {
   readonly #values = new Map<string, string[]>();
@@ -84,6 +54,18 @@ function kubeadmIn(report: Report): KubeadmState {
   };
 }
 
+const certificatesIn = (report: Report): Certificate[] =>
+  report.all("certificate").flatMap((line) => {
+    const [name = "", base64 = ""] = line.split(" ");
+    const expires = expiryOf(Buffer.from(base64, "base64"));
+    return expires ? { name, expires } : [];
+  });
+
+function ownedFilesIn(report: Report): Record<string, string> {
+  const checksums = new Map(report.all("checksum").map((line) => [line.slice(66), line.slice(0, 64)]));
+  return Object.fromEntries(report.all("owned").map((path) => [path, checksums.get(path) ?? ""]));
+}
+
 const stateIn = (report: Report): HostState => ({
   arch: ARCHITECTURE_OF[report.first("machine")],
   machine: report.first("machine"),
@@ -100,14 +82,28 @@ const stateIn = (report: Report): HostState => ({
   addresses: addressesIn(report),
   defaultRouteDevice: / dev (\S+)/.exec(report.first("default-route"))?.[1],
   listeningPorts: report.all("listening").map((line) => parseInt(/:([\dA-F]{4}) /.exec(line)?.[1] ?? "", 16)),
-  runsForeignContainerd: report.has("foreign-containerd"),
-  containerdConfigSha256: report.all("containerd-config")[0]?.slice(0, 64),
+  containerd:
+    report.has("containerd") || report.has("our-containerd")
+      ? {
+          version: plainVersion(report.first("containerd").split(" ")[2]),
+          isOurs: report.has("our-containerd"),
+        }
+      : undefined,
   foreignCniConfigs: report.all("cni").filter((name) => /(?<!^10-keelson)\.(conf|conflist|json)$/.test(name)),
   hasBuiltinNetwork: report.has("builtin-network"),
   kubeadm: kubeadmIn(report),
+  manifestVersions: report.all("image").flatMap((line) => imageVersion(line) ?? []),
+  kubeletVersion: plainVersion(report.all("kubelet")[0]),
+  localApi: report.all("local-api")[0],
+  kubeletServer: report.all("kubelet-server")[0],
+  certificates: certificatesIn(report),
+  ownedFiles: ownedFilesIn(report),
+  begun: report.all("begun"),
+  hasOurPrograms: report.has("our-programs"),
+  backups: report.all("backup"),
 });
 
-/** Looks at a host, changing nothing. If an earlier run's kubeadm is still at work, it waits for the outcome. */
+/** Looks at a host, changing nothing. If an earlier run's job is still at work, it waits for the outcome. */
 export async function observeHost(host: Host, onWait: () => void): Promise<HostState> {
   const report = new Report((await runOrFail(host, "inspect the host", PROBE)).toString());
   if (report.has("unprivileged")) {
@@ -119,7 +115,7 @@ export async function observeHost(host: Host, onWait: () => void): Promise<HostS
   const { status } = await host.run(sh`flock -s -w ${LOCK_WAIT_SECONDS} ${LOCK} true`);
   if (status !== 0) {
     throw new KeelsonError(`another run has held ${LOCK} for ${LOCK_WAIT_SECONDS / 60} minutes`, {
-      hint: "See `systemctl status 'keelson-kubeadm-*'` there.",
+      hint: "See `systemctl status 'keelson-*'` there.",
     });
   }
   return observeHost(host, onWait);

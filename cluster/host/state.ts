@@ -19,6 +19,14 @@ export interface KubeadmState {
   readonly unfinished?: { readonly operation: string; readonly identity: string };
 }
 
+export interface Containerd {
+  readonly version?: string;
+  /** Keelson installed it, and so may configure, upgrade and remove it. */
+  readonly isOurs: boolean;
+}
+
+export type Certificate = { readonly name: string; readonly expires: string };
+
 export interface HostState {
   /** Undefined if Keelson has no builds for `machine`. */
   readonly arch?: Architecture;
@@ -38,10 +46,24 @@ export interface HostState {
   readonly addresses: readonly InterfaceAddress[];
   readonly defaultRouteDevice?: string;
   readonly listeningPorts: readonly number[];
-  readonly runsForeignContainerd: boolean;
-  /** The checksum of config.toml, if Keelson installed containerd. */
-  readonly containerdConfigSha256?: string;
+  readonly containerd?: Containerd;
   readonly foreignCniConfigs: readonly string[];
   readonly hasBuiltinNetwork: boolean;
   readonly kubeadm: KubeadmState;
+  /** The versions in the manifests of its API server, controller manager and scheduler. */
+  readonly manifestVersions: readonly string[];
+  /** Of the program on its disk. */
+  readonly kubeletVersion?: string;
+  /** The ADDRESS:PORT of its API server. */
+  readonly localApi?: string;
+  /** The HOST:PORT through which its kubelet reaches the API. */
+  readonly kubeletServer?: string;
+  readonly certificates: readonly Certificate[];
+  /** The checksum of each configuration file that Keelson owns; empty if the file is gone. */
+  readonly ownedFiles: Readonly<Record<string, string>>;
+  /** Operations, and steps of them, that began here and have not ended. */
+  readonly begun: readonly string[];
+  /** Keelson has installed programs here that a reset would remove. */
+  readonly hasOurPrograms: boolean;
+  readonly backups: readonly string[];
 }

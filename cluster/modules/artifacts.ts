@@ -1,10 +1,12 @@
 import { KeelsonError } from "../../engine/errors.ts";
 import { defineModule } from "../../engine/modules/module.ts";
 import { download, isIntact } from "../artifacts/cache.ts";
-import { importImage, install, isInstalled, missingImages } from "../host/install.ts";
+import { importImage, missingImages, pullImages, unpinOtherTags } from "../host/images.ts";
+import { install, isInstalled, isStaged, stage, stagedPath } from "../host/install.ts";
+import { TEXT } from "./arguments.ts";
 
-const TEXT = { type: "string" } as const;
-const FILE = { path: TEXT, sha256: TEXT, url: TEXT } as const;
+const FILE = { path: TEXT, sha256: { type: "string", pattern: "^[0-9a-f]{64}$" }, url: TEXT } as const;
+const LOCAL_FILE = { type: "object", properties: FILE, required: ["path", "sha256"] } as const;
 
 export const kubeFetch = defineModule({
   name: "kube_fetch",
@@ -12,7 +14,7 @@ export const kubeFetch = defineModule({
   args: {
     files: {
       type: "array",
-      items: { type: "object", properties: FILE, required: ["path", "sha256"] },
+      items: LOCAL_FILE,
       description: "From `kube_plan.files`.",
     },
   },
@@ -22,7 +24,7 @@ export const kubeFetch = defineModule({
     const lacking = files.filter((_, index) => !intact[index]);
     const damaged = lacking.filter(({ url }) => url === undefined).map(({ path }) => path);
     if (damaged.length > 0) {
-      throw new KeelsonError(`The bundle's ${damaged.join(", ")} does not match its checksum`, {
+      throw new KeelsonError(`${damaged.join(", ")} does not match its checksum`, {
         hint: "Copy the bundle again. No host was changed.",
       });
     }
@@ -38,6 +40,34 @@ export const kubeFetch = defineModule({
     }
     return { result: { downloads: downloads.map(({ url }) => url) }, change: { apply } };
   },
+});
+
+export const kubeStage = defineModule({
+  name: "kube_stage",
+  summary: "Sends files to the host, verified, where `kube_install` and `kube_restore` find them.",
+  args: { files: { type: "array", items: LOCAL_FILE, description: "Files on this machine." } },
+  required: ["files"],
+  async plan({ files }, { host }) {
+    const staged = await Promise.all(files.map((file) => isStaged(host, file)));
+    const lacking = files.filter((_, index) => !staged[index]);
+    async function apply() {
+      for (const file of lacking) await stage(host, file);
+    }
+    return lacking.length > 0 ? { change: { apply } } : {};
+  },
+});
+
+export const kubePull = defineModule({
+  name: "kube_pull",
+  summary: "Has the host pull the images that a staged kubeadm needs.",
+  args: {
+    kubeadm: { ...LOCAL_FILE, description: "As it was given to `kube_stage`." },
+    config: { type: "string", description: "kubeadm's ClusterConfiguration." },
+  },
+  required: ["kubeadm", "config"],
+  plan: ({ kubeadm, config }, { host }) => ({
+    change: { apply: () => pullImages(host, stagedPath(kubeadm), config) },
+  }),
 });
 
 export const kubeInstall = defineModule({
@@ -69,17 +99,23 @@ export const kubeImages = defineModule({
       items: { type: "object", properties: { ...FILE, name: TEXT }, required: ["name", "path", "sha256"] },
       description: "From a node's `install.images`.",
     },
+    exclusive: {
+      type: "boolean",
+      default: false,
+      description: "Unpin their other tags, so that kubelet may remove those.",
+    },
   },
   required: ["images"],
-  async plan({ images }, task) {
+  async plan({ images, exclusive }, task) {
     const missing = images.length > 0 ? await missingImages(task.host, images) : [];
-    if (missing.length === 0) return {};
+    if (missing.length === 0 && !(exclusive && images.length > 0)) return {};
 
     async function apply() {
       for (const image of missing) {
         task.progress(`Importing ${image.name}`);
         await importImage(task.host, image);
       }
+      if (exclusive) await unpinOtherTags(task.host, images);
     }
     return { result: { imported: missing.map(({ name }) => name) }, change: { apply } };
   },

@@ -1,10 +1,19 @@
 import { defineModule, TaskFailure } from "../../engine/modules/module.ts";
+import type { Host } from "../../engine/transport/host.ts";
 import type { ValueMap } from "../../engine/values.ts";
+import { getNode } from "../api/cluster.ts";
+import { patch } from "../api/kubectl.ts";
+import { isReady } from "../api/nodes.ts";
 import { createToken, revokeTokens } from "../api/tokens.ts";
-import { runKubeadm } from "../host/kubeadm.ts";
+import { serialize, withCredentials } from "../config/kubeadm.ts";
+import { runKubeadm, runKubeadmUpgrade } from "../host/kubeadm.ts";
+import { readSharedFiles } from "../host/shared-files.ts";
+import { abandonJoin, resetHost } from "../host/teardown.ts";
+import { anyHost } from "../host/any-host.ts";
+import { DOCUMENTS, NODE, TEXTS } from "./arguments.ts";
 
 const ARGS = {
-  documents: { type: "array", items: { type: "object" }, description: "kubeadm's configuration." },
+  documents: DOCUMENTS,
   identity: { type: "string", description: "Recorded until kubeadm succeeds, for a rerun to compare." },
 } as const;
 
@@ -15,38 +24,82 @@ export const kubeadmInit = defineModule({
   required: ["documents", "identity"],
   plan: ({ documents, identity }, { host }) => ({
     change: {
-      async apply() {
-        const { serialize } = await import("../config/kubeadm.ts");
-        await runKubeadm(host, { operation: "init", identity, config: serialize(documents as ValueMap[]) });
-      },
+      apply: () =>
+        runKubeadm(host, { operation: "init", identity, config: serialize(documents as ValueMap[]) }),
     },
   }),
 });
+
+/** kubeadm will not take over a Node that looks Ready, as a wiped host's does for another minute. */
+async function markGone(api: Host, name: string) {
+  const node = await getNode(api, name);
+  if (!node || !isReady(node)) return;
+  const conditions = [
+    { type: "Ready", status: "Unknown", reason: "Rejoining", message: "The host is joining afresh." },
+  ];
+  await patch(api, `mark the Node ${name} as gone`, ["node", name, "--subresource=status"], {
+    status: { conditions },
+  });
+}
 
 export const kubeadmJoin = defineModule({
   name: "kubeadm_join",
   summary: "Runs `kubeadm join`, detached, with a token that lives only for this join.",
   args: {
     ...ARGS,
-    name: { type: "string", description: "The Node's name." },
-    coordinator: { type: "string", description: "The control-plane host that issues the token." },
+    node: NODE,
+    shared_paths: { ...TEXTS, default: [], description: "Files that a control plane is given from another." },
   },
-  required: ["documents", "identity", "name", "coordinator"],
-  plan({ documents, identity, name, coordinator }, task) {
+  required: ["documents", "identity", "node"],
+  plan({ documents, identity, node, shared_paths }, task) {
     async function apply() {
-      const { serialize, withCredentials } = await import("../config/kubeadm.ts");
-      const controlPlane = task.hostNamed(coordinator);
-      const { token, caHash } = await createToken(controlPlane, name, (secret) => task.mask(secret));
+      const api = anyHost(task, node.via);
+      const sharedFiles = node.control_plane ? await readSharedFiles(api, shared_paths) : [];
+      await markGone(api, node.name);
+      const { token, caHash } = await createToken(api, node.name, (secret) => task.mask(secret));
       const config = serialize(withCredentials(documents as ValueMap[], token, caHash));
       try {
-        await runKubeadm(task.host, { operation: "join", identity, config });
+        await runKubeadm(task.host, { operation: "join", identity, config, sharedFiles });
       } catch (error) {
         // After a lost link or Ctrl-C, kubeadm goes on and still needs the token. The next run revokes it.
-        if (error instanceof TaskFailure) await revokeTokens(controlPlane, { token });
+        if (error instanceof TaskFailure) await revokeTokens(api, { token });
         throw error;
       }
-      await revokeTokens(controlPlane, { nodeName: name });
+      await revokeTokens(api, { nodeName: node.name });
     }
     return { change: { apply } };
   },
+});
+
+export const kubeadmUpgrade = defineModule({
+  name: "kubeadm_upgrade",
+  summary: "Runs `kubeadm upgrade`, detached, with the host's patches.",
+  args: {
+    step: { type: "string", enum: ["apply", "node"], description: "`apply` is for the first control plane." },
+    version: { type: "string", description: "The version to reach." },
+    ignored_checks: { ...TEXTS, default: [], description: "Checks of kubeadm's to ignore." },
+  },
+  required: ["step", "version"],
+  plan: ({ step, version, ignored_checks }, { host }) => ({
+    change: { apply: () => runKubeadmUpgrade(host, { step, version, ignoredChecks: ignored_checks }) },
+  }),
+});
+
+export const kubeadmReset = defineModule({
+  name: "kubeadm_reset",
+  summary: "Runs `kubeadm reset`, detached, and removes what it leaves. It does not touch etcd's membership.",
+  args: {
+    keep: {
+      type: "string",
+      enum: ["nothing", "software", "configuration"],
+      default: "nothing",
+      description: "`configuration` keeps all that add_node prepared, for another attempt to join.",
+    },
+  },
+  plan: ({ keep }, { host }) => ({
+    change: {
+      apply: () =>
+        keep === "configuration" ? abandonJoin(host) : resetHost(host, { keepSoftware: keep === "software" }),
+    },
+  }),
 });

@@ -1,76 +1,53 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { KeelsonError } from "../../engine/errors.ts";
-import { defineModule, TaskFailure } from "../../engine/modules/module.ts";
+import { defineModule } from "../../engine/modules/module.ts";
 import type { Host } from "../../engine/transport/host.ts";
-import { getRaw, kubectl } from "../api/kubectl.ts";
-import { isReady, nodePatch, readyCondition, type KubeNode } from "../api/nodes.ts";
+import { getNode } from "../api/cluster.ts";
+import { kubectl, patch } from "../api/kubectl.ts";
+import { isReady, nodePatch, readyCondition } from "../api/nodes.ts";
 import { nodesWithTokens, revokeTokens } from "../api/tokens.ts";
-import { textAt } from "../config/overrides.ts";
 import type { NodeMetadata } from "../plan.ts";
-
-const POLL_MS = 500;
-const PATCH = ["--type=merge", "--patch-file=/dev/stdin"];
-
-async function getNode(host: Host, name: string): Promise<KubeNode | undefined> {
-  const path = `/api/v1/nodes?fieldSelector=${encodeURIComponent(`metadata.name=${name}`)}`;
-  return (await getRaw<{ items: KubeNode[] }>(host, `read the Node ${name}`, path)).items[0];
-}
+import { waitUntil } from "../waiting.ts";
+import { anyHost } from "../host/any-host.ts";
+import { NODE, TIMEOUT } from "./arguments.ts";
 
 /** Takes one step towards the Node that is wanted. Returns what is still lacking, if anything. */
-async function converge(host: Host, name: string, metadata: NodeMetadata, mustBeReady: boolean) {
-  try {
-    const node = await getNode(host, name);
-    if (!node) return "it has not registered";
-    const patch = nodePatch(node, metadata);
-    if (patch) await kubectl(host, `label the Node ${name}`, ["patch", "node", name, ...PATCH], patch);
-    if (!mustBeReady || isReady(node)) return undefined;
-    return readyCondition(node)?.message ?? "it has reported no status";
-  } catch (error) {
-    // A conflict with a controller, or an API that is briefly away, passes by itself.
-    if (error instanceof TaskFailure) return textAt(error.result, "stderr") ?? error.message;
-    throw error;
-  }
+async function converge(api: Host, name: string, metadata: NodeMetadata, mustBeReady: boolean) {
+  const node = await getNode(api, name);
+  if (!node) return "it has not registered";
+  const changes = nodePatch(node, metadata);
+  if (changes) await patch(api, `label the Node ${name}`, ["node", name], changes);
+  if (!mustBeReady || isReady(node)) return undefined;
+  return readyCondition(node)?.message ?? "it has reported no status";
 }
 
 export const kubeNode = defineModule({
   name: "kube_node",
-  summary: "From a control-plane host: labels and taints a Node, waits for it, and revokes its join tokens.",
+  summary: "Labels and taints a Node, waits for it, and revokes its join tokens.",
   args: {
-    name: { type: "string", description: "The Node's name." },
+    node: NODE,
     metadata: {
       type: "object",
       required: ["labels", "annotations", "taints"],
-      description:
-        "From a node's plan. Labels and taints that an earlier run set, and this lacks, are removed.",
+      description: "Labels and taints that an earlier run set, and this lacks, are removed.",
     },
     ready: {
       type: "boolean",
       default: true,
       description: "Whether to wait for Ready, or only for the Node.",
     },
-    timeout: { type: "integer", default: 300, description: "Seconds to wait." },
+    timeout: TIMEOUT,
   },
-  required: ["name", "metadata"],
-  async plan({ name, ready, timeout, ...args }, task) {
-    const { host, signal } = task;
+  required: ["node", "metadata"],
+  async plan({ node: { name, via }, ready, timeout, ...args }, task) {
+    const api = anyHost(task, via);
     const metadata = args.metadata as NodeMetadata;
-    const node = await getNode(host, name);
-    const hasToken = (await nodesWithTokens(host))(name);
+    const node = await getNode(api, name);
+    const hasToken = (await nodesWithTokens(api))(name);
 
-    async function settle() {
-      const deadline = performance.now() + timeout * 1000;
-      for (let lack; (lack = await converge(host, name, metadata, ready));) {
-        if (performance.now() > deadline) {
-          throw new KeelsonError(`The Node ${name} is not ready after ${timeout} s: ${lack}`, {
-            hint: "See `journalctl -u kubelet -u keelson-pod-network` on it. A deleted Node returns when its kubelet restarts.",
-          });
-        }
-        task.progress(`Waiting for ${name}: ${lack}`);
-        await sleep(POLL_MS, undefined, { signal });
-      }
-    }
+    const hint = "See `journalctl -u kubelet` on it. A deleted Node returns when its kubelet restarts.";
+    const settle = () =>
+      waitUntil(`the Node ${name}`, () => converge(api, name, metadata, ready), task, timeout, hint);
     async function apply() {
-      if (hasToken) await revokeTokens(host, { nodeName: name });
+      if (hasToken) await revokeTokens(api, { nodeName: name });
       await settle();
     }
 
@@ -78,5 +55,26 @@ export const kubeNode = defineModule({
     // Waiting changes nothing.
     if (ready && !isReady(node) && !task.checkMode) await settle();
     return {};
+  },
+});
+
+export const kubeDeleteNode = defineModule({
+  name: "kube_delete_node",
+  summary: "Deletes a Node object, and revokes its join tokens.",
+  args: { node: NODE },
+  required: ["node"],
+  async plan({ node: { name, via } }, task) {
+    const api = anyHost(task, via);
+    async function apply() {
+      await revokeTokens(api, { nodeName: name });
+      await kubectl(api, `delete the Node ${name}`, [
+        "delete",
+        "node",
+        name,
+        "--ignore-not-found",
+        "--timeout=60s",
+      ]);
+    }
+    return (await getNode(api, name)) ? { change: { apply } } : {};
   },
 });

@@ -2,6 +2,8 @@ import { defineModule } from "../../engine/modules/module.ts";
 import { isList, type ValueMap } from "../../engine/values.ts";
 import { kubectl } from "../api/kubectl.ts";
 import { satisfies, textAt } from "../config/overrides.ts";
+import { anyHost } from "../host/any-host.ts";
+import { VIA } from "./arguments.ts";
 
 const APPLY = ["apply", "--server-side", "--force-conflicts", "--field-manager=keelson", "-f", "-"];
 
@@ -9,16 +11,18 @@ const labelOf = (object: unknown) => `${textAt(object, "kind")}/${textAt(object,
 
 export const kubeObjects = defineModule({
   name: "kube_objects",
-  summary: "Applies Kubernetes objects from a control-plane host, unless they already have the given fields.",
+  summary: "Applies Kubernetes objects, unless they already have the given fields.",
   args: {
     objects: {
       type: "array",
       items: { type: "object", required: ["apiVersion", "kind", "metadata"] },
       description: "Whole objects. Lists in them are compared whole.",
     },
+    via: VIA,
   },
-  required: ["objects"],
-  async plan({ objects }, { host }) {
+  required: ["objects", "via"],
+  async plan({ objects, via }, task) {
+    const host = anyHost(task, via);
     const list = { apiVersion: "v1", kind: "List", items: objects };
     const reply = await kubectl(
       host,

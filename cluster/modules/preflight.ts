@@ -1,9 +1,20 @@
+import { KeelsonError } from "../../engine/errors.ts";
 import { defineModule, TaskFailure } from "../../engine/modules/module.ts";
-import { isMap, type ValueMap } from "../../engine/values.ts";
+import { runOrFail } from "../../engine/modules/remote.ts";
+import { sh } from "../../engine/transport/script.ts";
+import { isList, isMap, toText, type ValueMap } from "../../engine/values.ts";
 import { valueAt } from "../config/overrides.ts";
-import type { AddNodePlan } from "../plan.ts";
-import { describeProblems } from "../problems.ts";
+import { BEGUN, STAGED, STATE } from "../host/paths.ts";
+import { describeProblems, Findings } from "../problems.ts";
+import { misspellings } from "../rules/spelling.ts";
 import { SETTING_NAMES } from "../settings.ts";
+import { TEXTS } from "./arguments.ts";
+
+const OPERATION = {
+  type: "string",
+  pattern: "^[a-z_]+$",
+  description: "A built-in playbook's name.",
+} as const;
 
 export const kubeSettings = defineModule({
   name: "kube_settings",
@@ -11,46 +22,87 @@ export const kubeSettings = defineModule({
     "Collects the host's cluster settings, as this play sees them, into `kube_given` for kube_preflight.",
   args: {},
   plan: (_args, { variables }) => ({
-    variables: { kube_given: Object.fromEntries(SETTING_NAMES.map((name) => [name, variables.get(name)])) },
+    variables: {
+      kube_given: {
+        settings: Object.fromEntries(SETTING_NAMES.map((name) => [name, variables.get(name)])),
+        misspellings: misspellings(variables.names()),
+      },
+    },
   }),
 });
-
-function describePlan({ cluster, nodes }: AddNodePlan): string {
-  const named = (action: string) => Object.keys(nodes).filter((name) => nodes[name]?.action === action);
-  const [joining, members] = [named("join"), named("none")];
-  return [
-    `Kubernetes ${cluster.version} at ${cluster.endpoint}`,
-    ...(cluster.exists ? [] : [`create on ${cluster.coordinator}`]),
-    ...(joining.length > 0 ? [`join ${joining.join(", ")}`] : []),
-    ...(members.length > 0 ? [`${members.length} already in the cluster`] : []),
-  ].join("; ");
-}
 
 export const kubePreflight = defineModule({
   name: "kube_preflight",
   summary: "Inspects hosts and every control plane, then fails with all problems or sets `kube_plan`.",
   showsResult: true,
-  args: {
-    hosts: { type: "array", items: { type: "string" }, description: "The hosts that the run may change." },
-  },
-  required: ["hosts"],
-  async plan({ hosts }, task) {
-    const [{ survey }, { planAddNode }] = await Promise.all([
-      import("../preflight/survey.ts"),
-      import("../preflight/plan.ts"),
-    ]);
+  args: { operation: OPERATION, hosts: { ...TEXTS, description: "The hosts that the run may change." } },
+  required: ["operation", "hosts"],
+  async plan({ operation, hosts }, task) {
+    const nodes = new Set(["control_plane", "workers"].flatMap((group) => task.inventory.hostsOf(group)));
+    if (!hosts.some((host) => nodes.has(host))) {
+      throw new KeelsonError(
+        `None of these hosts is in the group control_plane or workers: ${hosts.join(", ")}`,
+      );
+    }
     const hostvars = task.variables.get("hostvars");
-    const givenOf = (host: string): ValueMap => {
-      const given = valueAt(hostvars, host, "kube_given");
-      return isMap(given) ? given : {};
-    };
-    const found = await survey(new Map(hosts.map((host) => [host, givenOf(host)])), task);
-    const { plan, problems, warnings } = planAddNode(found);
-    for (const warning of describeProblems(warnings)) task.warn(warning);
-    if (plan) return { result: { msg: describePlan(plan) }, variables: { kube_plan: plan } };
+    const findings = new Findings();
+    const given = new Map<string, ValueMap>();
+    for (const host of hosts) {
+      const [settings, faults] = ["settings", "misspellings"].map((key) =>
+        valueAt(hostvars, host, "kube_given", key),
+      );
+      given.set(host, isMap(settings) ? settings : {});
+      for (const fault of isList(faults) ? faults : []) findings.refuse([host], toText(fault));
+    }
+    const { preflight } = await import("../preflight/preflight.ts");
+    const plan = await preflight(operation, given, findings, task);
+    for (const warning of describeProblems(findings.warnings)) task.warn(warning);
+    if (plan)
+      return {
+        result: plan.report ? { report: plan.report } : { msg: plan.summary },
+        variables: { kube_plan: plan },
+      };
 
-    const lines = describeProblems(problems).map((line) => `\n- ${line}`);
+    const lines = describeProblems(findings.problems).map((line) => `\n- ${line}`);
     const count = lines.length === 1 ? "a problem" : `${lines.length} problems`;
     throw new TaskFailure(`Preflight found ${count}, and nothing was changed:${lines.join("")}`, {});
+  },
+});
+
+export const kubeConfirm = defineModule({
+  name: "kube_confirm",
+  summary: "Fails unless the operator answers yes. Check mode does not ask.",
+  args: { question: { type: "string", description: "What the operator agrees to." } },
+  required: ["question"],
+  async plan({ question }, { ask, checkMode, signal }) {
+    if (checkMode) return {};
+    if (!ask) {
+      throw new KeelsonError(`There is no terminal on which to ask: ${question}`, {
+        hint: "Nothing was changed. To agree, add --yes.",
+      });
+    }
+    const answer = await ask(`${question} Type yes to go ahead: `, { secret: false, signal });
+    if (answer.trim().toLowerCase() !== "yes")
+      throw new KeelsonError("The answer was not yes, and nothing was changed");
+    return {};
+  },
+});
+
+export const kubeOperation = defineModule({
+  name: "kube_operation",
+  summary: "Notes on the host that an operation has begun or ended there, so that a rerun finishes it.",
+  args: {
+    name: OPERATION,
+    state: { type: "string", enum: ["begun", "ended"], description: "Which of the two." },
+  },
+  required: ["name", "state"],
+  async plan({ name, state }, { host, checkMode }) {
+    const script =
+      state === "begun"
+        ? sh`mkdir -p ${BEGUN} && touch ${BEGUN}/${name} && sync ${BEGUN}`
+        : sh`rm -rf ${STAGED} ${BEGUN}/${name} && { rmdir ${BEGUN} ${STATE} 2>/dev/null || true; }`;
+    // Bookkeeping is not a change of its own.
+    if (!checkMode) await runOrFail(host, `note that ${name} has ${state}`, script);
+    return {};
   },
 });

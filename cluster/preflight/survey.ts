@@ -1,19 +1,20 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
+import { UnreachableError } from "../../engine/errors.ts";
 import type { TaskContext } from "../../engine/modules/module.ts";
 import { parseAddress } from "../../engine/transport/target.ts";
 import { toText, type ValueMap } from "../../engine/values.ts";
 import { observeCluster, type ClusterState } from "../api/cluster.ts";
-import { readBundle } from "../artifacts/bundle.ts";
-import type { Source } from "../artifacts/select.ts";
-import { valueAt } from "../config/overrides.ts";
+import { textAt, valueAt } from "../config/overrides.ts";
+import { takeClusterLock, type ClusterLock } from "../host/cluster-lock.ts";
 import { observeHost } from "../host/observe.ts";
 import type { HostState } from "../host/state.ts";
-import { defaultCacheFolder, localPath, readIfPresent } from "../local-files.ts";
 import { problemOf, type Problem } from "../problems.ts";
 import { holdsCluster } from "../rules/membership.ts";
+import { settingsOf, type ExistingCluster } from "../rules/running.ts";
 import { readSettings, type NamedSettings } from "../rules/settings.ts";
 import type { ClusterSettings } from "../settings.ts";
-import { loadRelease, type Release } from "../versions.ts";
 
 export interface SurveyedHost {
   readonly name: string;
@@ -24,106 +25,140 @@ export interface SurveyedHost {
   readonly connectedAs: string;
   /** Absent if it is not targeted, or its settings are invalid. */
   readonly settings?: NamedSettings;
-  /** Absent if it could not be inspected. */
+  /** Absent if it could not be inspected, and then `failure` says why. */
   readonly state?: HostState;
+  readonly failure?: Problem & { readonly unreachable: boolean };
 }
 
-/** All that preflight could find out. Whatever is absent though it was needed has a problem that says why. */
+export interface Running extends ClusterState, ExistingCluster {
+  /** The control planes that hold it. The first has just answered. */
+  readonly via: readonly string[];
+  readonly caHash?: string;
+}
+
+/** All that preflight found out before it knew what to look for. */
 export interface Survey {
+  /** Every control plane and every targeted host, in the inventory's order. */
   readonly hosts: readonly SurveyedHost[];
+  readonly running?: Running;
+  /** Why no API answered, although a host holds a cluster. */
+  readonly apiFailures: readonly Problem[];
+  readonly given: ReadonlyMap<string, ValueMap>;
+  /** Absent if they are invalid. */
   readonly settings?: ClusterSettings;
-  readonly release?: Release;
-  readonly source?: Source;
-  readonly running?: ClusterState & { readonly coordinator: string; readonly hasBuiltinNetwork: boolean };
-  readonly kubeconfig?: { readonly path: string; readonly text: string };
-  readonly problems: readonly Problem[];
-  readonly warnings: readonly Problem[];
+  readonly settingsProblems: readonly Problem[];
+  readonly lock: ClusterLock;
+  /** Where relative paths start. */
+  readonly folder: string;
 }
 
 const CONCURRENT_HOSTS = 50;
+const SETTLE_SECONDS = 90;
 
-async function inspectHosts(names: readonly string[], task: TaskContext) {
-  const states = new Map<string, HostState>();
-  const failures = new Map<string, Problem>();
-  const inspect = async (name: string) => {
-    const onWait = () => task.progress(`Waiting for an earlier run's kubeadm on ${name}`);
-    try {
-      states.set(name, await observeHost(task.hostNamed(name), onWait));
-    } catch (error) {
-      task.signal.throwIfAborted();
-      failures.set(name, problemOf(error, [name]));
-    }
-  };
-  await new PQueue({ concurrency: CONCURRENT_HOSTS }).addAll(names.map((name) => () => inspect(name)));
-  return { states, failures };
+export const isHolder = (host: SurveyedHost): boolean =>
+  holdsCluster({ ...host, kubeadm: host.state?.kubeadm });
+
+export const onEach = <Item, Result>(items: readonly Item[], work: (item: Item) => Promise<Result>) =>
+  new PQueue({ concurrency: CONCURRENT_HOSTS }).addAll(items.map((item) => () => work(item)));
+
+async function inspect(host: SurveyedHost, task: TaskContext): Promise<SurveyedHost> {
+  const onWait = () => task.progress(`Waiting for an earlier run's job on ${host.name}`);
+  if (host.failure) return host;
+  try {
+    return { ...host, state: await observeHost(task.hostNamed(host.name), onWait) };
+  } catch (error) {
+    task.signal.throwIfAborted();
+    const failure = { ...problemOf(error, [host.name]), unreachable: error instanceof UnreachableError };
+    return { ...host, state: undefined, failure };
+  }
 }
 
-/** Any control plane whose API answers can coordinate. */
+/** Any control plane whose API answers can speak for the cluster. */
 async function findRunning(hosts: readonly SurveyedHost[], task: TaskContext) {
-  const problems: Problem[] = [];
-  for (const host of hosts) {
-    const { name, state } = host;
-    if (!state || !holdsCluster({ ...host, kubeadm: state.kubeadm })) continue;
+  const holders = hosts.filter(isHolder);
+  const apiFailures: Problem[] = [];
+  for (const { name, state } of holders) {
     try {
       const cluster = await observeCluster(task.hostNamed(name));
-      return {
-        running: { ...cluster, coordinator: name, hasBuiltinNetwork: state.hasBuiltinNetwork },
-        problems: [],
+      const caHash = state?.kubeadm.caHash;
+      const peers = holders.filter((other) => other.name !== name && other.state?.kubeadm.caHash === caHash);
+      const running: Running = {
+        ...cluster,
+        via: [name, ...peers.map((peer) => peer.name)],
+        caHash,
+        hasBuiltinNetwork: state?.hasBuiltinNetwork ?? false,
+        isBeingCreated: !cluster.applied && state?.begun.includes("add_node"),
       };
+      return { running, apiFailures: [] };
     } catch (error) {
       task.signal.throwIfAborted();
-      problems.push(problemOf(error, [name]));
+      apiFailures.push(problemOf(error, [name]));
     }
   }
-  return { problems };
+  return { apiFailures };
 }
 
-async function readLocal(settings: ClusterSettings, folder: string) {
-  const problems: Problem[] = [];
-  const report = (error: unknown) => void problems.push(problemOf(error));
-  const { kube_bundle, download_cache = defaultCacheFolder(), download_mirror, kubeconfig_path } = settings;
+const RESTARTS_CONTROL_PLANES = ["upgrade", "reconfigure", "maintain", "renew_certs"];
 
-  const release = await loadRelease(settings.kube_version).catch(report);
-  const source =
-    kube_bundle === undefined
-      ? { cache: localPath(download_cache, folder), mirror: download_mirror }
-      : await readBundle(localPath(kube_bundle, folder)).then((bundle) => ({ bundle }), report);
-  const path = kubeconfig_path && localPath(kubeconfig_path, folder);
-  const kubeconfig = path ? await readIfPresent(path).then((text) => ({ path, text }), report) : undefined;
-  return { release, source, kubeconfig, problems };
+/** Just after a killed run, a control plane may still be coming back. That is not yet a reason to refuse. */
+async function findSettled(hosts: readonly SurveyedHost[], task: TaskContext, waits: boolean) {
+  const wasDisturbed = ({ controlPlane, state }: SurveyedHost) =>
+    controlPlane && state?.begun.some((name) => RESTARTS_CONTROL_PLANES.includes(name));
+  const deadline = performance.now() + (waits && hosts.some(wasDisturbed) ? SETTLE_SECONDS * 1000 : 0);
+  for (;;) {
+    const found = await findRunning(hosts, task);
+    if (found.running?.members.every(({ healthy }) => healthy) || performance.now() >= deadline) return found;
+    task.progress("Waiting for the control plane to settle after an earlier run");
+    await sleep(2000, undefined, { signal: task.signal });
+  }
 }
 
-/** Looks at the targeted hosts, every control plane, the API and the operator's files. It changes nothing. */
-export async function survey(givenByHost: ReadonlyMap<string, ValueMap>, task: TaskContext): Promise<Survey> {
-  const { cluster: settings, nodes, problems: invalid } = readSettings(givenByHost);
+/** The survey with its settings read. What the inventory leaves out is taken from `cluster`. */
+export function withSettings(found: Omit<Survey, "settingsProblems">, cluster?: ExistingCluster): Survey {
+  const { cluster: settings, nodes, problems } = readSettings(found.given, cluster && settingsOf(cluster));
+  const hosts = found.hosts.map((host) => ({ ...host, settings: nodes.get(host.name) }));
+  return { ...found, hosts, settings, settingsProblems: problems };
+}
+
+export interface Approach {
+  readonly name: string;
+  /** Whether the run may change this control plane, so that it has to lock the cluster. */
+  readonly locks: (host: SurveyedHost) => boolean;
+  /** It needs the API, and so waits for one that is restarting. */
+  readonly needsApi: boolean;
+}
+
+/** Looks at the targeted hosts, every control plane, and the API. Apart from the lock, it changes nothing. */
+export async function survey(approach: Approach, given: Survey["given"], task: TaskContext): Promise<Survey> {
   const controlPlanes = new Set(task.inventory.hostsOf("control_plane"));
   const workers = new Set(task.inventory.hostsOf("workers"));
-  const names = [...new Set([...controlPlanes, ...givenByHost.keys()])];
-
-  const { states, failures } = await inspectHosts(names, task);
   const hostvars = task.variables.get("hostvars");
-  const hosts = names.map((name) => ({
+  const listed = [...new Set([...controlPlanes, ...given.keys()])].map((name) => ({
     name,
     controlPlane: controlPlanes.has(name),
     worker: workers.has(name),
-    targeted: givenByHost.has(name),
+    targeted: given.has(name),
     connectedAs: parseAddress(toText(valueAt(hostvars, name, "ansible_host") ?? name)) ?? name,
-    settings: nodes.get(name),
-    state: states.get(name),
   }));
-  const { running, problems: unanswered } = await findRunning(hosts, task);
-  const local = settings && (await readLocal(settings, toText(task.variables.get("inventory_dir") ?? ".")));
+  let hosts = await onEach(listed, (host) => inspect(host, task));
 
-  // A dead control plane outside the limit does not keep a worker from joining through another.
-  const isTolerated = (name: string) => running !== undefined && !givenByHost.has(name);
-  const failed = (tolerated: boolean) =>
-    names.filter((name) => isTolerated(name) === tolerated).flatMap((name) => failures.get(name) ?? []);
-  return {
-    ...local,
-    hosts,
-    settings,
-    running,
-    problems: [...invalid, ...failed(false), ...unanswered, ...(local?.problems ?? [])],
-    warnings: failed(true),
+  const locks =
+    !task.checkMode && hosts.some((host) => host.controlPlane && host.targeted && approach.locks(host));
+  const lockable = hosts.filter(({ controlPlane, state }) => locks && controlPlane && state);
+  const lock = {
+    // Built-in playbooks that follow one another in a run are one holder.
+    holder: textAt(task.variables.get("kube_cluster"), "lock", "holder") ?? randomUUID(),
+    operation: approach.name,
+    // Inventories differ in their names and their order.
+    hosts: lockable
+      .toSorted((a, b) => ((a.state?.machineId ?? "") < (b.state?.machineId ?? "") ? -1 : 1))
+      .map(({ name }) => name),
   };
+  if (locks) {
+    await takeClusterLock(lock, task);
+    hosts = await onEach(hosts, (host) => inspect(host, task));
+  }
+  const found = await findSettled(hosts, task, approach.needsApi);
+  const folder = toText(task.variables.get("inventory_dir") ?? ".");
+  return withSettings({ ...found, hosts, given, lock, folder }, found.running);
 }

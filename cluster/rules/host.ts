@@ -1,4 +1,5 @@
 import semver from "semver";
+import type { ValueMap } from "../../engine/values.ts";
 import { CONTROL_PLANE_PORTS, WORKER_PORTS } from "../config/kubeadm.ts";
 import { valueAt } from "../config/overrides.ts";
 import type { HostState } from "../host/state.ts";
@@ -11,6 +12,7 @@ export interface NewHost {
   readonly controlPlane: boolean;
   readonly state: HostState;
   readonly ignoredChecks: readonly string[];
+  readonly usesHostContainerd: boolean;
 }
 
 // kubeadm's own limits, which it would only enforce after the host has been changed.
@@ -20,31 +22,46 @@ const CONTROL_PLANE_MEMORY_MIB = 1700;
 /** Certificates are backdated by five minutes; past that, a fresh one is not yet valid on a slower host. */
 const MAX_CLOCK_SKEW_SECONDS = 300;
 
-export function refusesCgroupV1(release: Release, settings: ClusterSettings): boolean {
-  const chosen = valueAt(settings.kubelet_config, "failCgroupV1");
+export function refusesCgroupV1(release: Release, kubeletConfig: ValueMap): boolean {
+  const chosen = valueAt(kubeletConfig, "failCgroupV1");
   return typeof chosen === "boolean" ? chosen : release.kubeletRefusesCgroupV1;
 }
 
-/** The packages that add_node installs. An offline host has to bring its own. */
-export const packagesFor = ({ missingCommands }: HostState, settings: ClusterSettings): string[] =>
-  settings.pod_network === "builtin" && missingCommands.includes("nft") ? ["nftables"] : [];
+const PACKAGE_OF = { nft: "nftables", keepalived: "keepalived" };
+
+/** The packages that Keelson installs. An offline host has to bring its own. */
+export function packagesFor(
+  host: Pick<NewHost, "controlPlane" | "state">,
+  settings: ClusterSettings,
+): string[] {
+  const needs = {
+    nft: settings.pod_network === "builtin",
+    keepalived: host.controlPlane && !!settings.control_plane_vip,
+  };
+  return (["nft", "keepalived"] as const)
+    .filter((command) => needs[command] && host.state.missingCommands.includes(command))
+    .map((command) => PACKAGE_OF[command]);
+}
 
 /** What unfits a host to become a node of any cluster. */
-export function* fitnessProblems({ name, controlPlane, state, ignoredChecks }: NewHost): Generator<Problem> {
+export function* fitnessProblems(host: NewHost): Generator<Problem> {
+  const { name, controlPlane, state, ignoredChecks } = host;
   const problem = (message: string, hint?: string) => ({ hosts: [name], message, hint });
   const checks = (check: string) =>
     !ignoredChecks.some((ignored) => [check, "all"].includes(ignored.toLowerCase()));
-  const missing = state.missingCommands.filter((command) => command !== "nft");
+  const missing = state.missingCommands.filter((command) => !Object.hasOwn(PACKAGE_OF, command));
 
   if (!state.arch) yield problem(`is ${state.machine}, and only amd64 and arm64 are supported`);
   if (!state.hasSystemd) yield problem("does not run systemd");
   if (missing.length > 0) yield problem(`lacks ${missing.join(", ")}`);
-  if (state.runsForeignContainerd) {
+  if (state.containerd?.isOurs === false && !host.usesHostContainerd) {
     yield problem(
-      "runs a containerd that Keelson did not install, and replacing it would disturb its containers",
-      "Stop and uninstall it first.",
+      "has a containerd that Keelson did not install, and replacing it would disturb its containers",
+      "Uninstall it, or set use_host_containerd: true if it is configured for Kubernetes.",
     );
   }
+  if (!state.containerd && host.usesHostContainerd)
+    yield problem("has no containerd for use_host_containerd");
   if (controlPlane && state.processors < CONTROL_PLANE_PROCESSORS && checks("numcpu")) {
     yield problem(`has ${state.processors} processor, and a control plane needs ${CONTROL_PLANE_PROCESSORS}`);
   }
@@ -59,38 +76,42 @@ export function* fitnessProblems({ name, controlPlane, state, ignoredChecks }: N
   if (taken.length > 0) yield problem(`already listens on port ${taken.join(", ")}`);
 }
 
-/** What unfits a host for this cluster's version and settings. */
-export function* compatibilityProblems(
-  { name, state }: NewHost,
-  settings: ClusterSettings,
+/** What unfits a host for a version of Kubernetes. */
+export function* releaseProblems(
+  { name, state }: Pick<NewHost, "name" | "state">,
   release: Release,
+  { kubeletConfig, getsUpstreamContainerd }: { kubeletConfig: ValueMap; getsUpstreamContainerd: boolean },
 ): Generator<Problem> {
   const problem = (message: string, hint?: string) => ({ hosts: [name], message, hint });
-  if (!state.hasCgroupV2 && refusesCgroupV1(release, settings)) {
+  if (!state.hasCgroupV2 && refusesCgroupV1(release, kubeletConfig)) {
     yield problem(
       `uses cgroup v1, on which kubelet ${release.minor} refuses to start`,
-      "Boot it with cgroup v2, or set failCgroupV1: false in kubelet_config.",
+      "Boot it with cgroup v2, or set failCgroupV1: false in kubelet_config (and run reconfigure, if the cluster exists).",
     );
   }
-  // A bundle may hold another build, such as the static one.
   const hasGlibc = semver.satisfies(semver.coerce(state.glibc) ?? "", `>=${release.containerdGlibc}`);
-  if (settings.kube_bundle === undefined && !hasGlibc) {
+  if (getsUpstreamContainerd && !hasGlibc) {
     yield problem(
       `has ${state.glibc ? `glibc ${state.glibc}` : "no glibc"}, and upstream's containerd needs ${release.containerdGlibc}`,
       "Use a newer system, or a kube_bundle with containerd's static build.",
     );
   }
-  if (settings.kube_bundle !== undefined && packagesFor(state, settings).length > 0) {
-    yield problem(
-      "lacks nft, which the built-in network needs and a bundle does not hold",
-      "Install nftables.",
-    );
+}
+
+/** What unfits a new host for these settings. */
+export function* settingsProblems(host: NewHost, settings: ClusterSettings): Generator<Problem> {
+  const { name, state } = host;
+  const packages = packagesFor(host, settings).join(" and ");
+  if (settings.kube_bundle !== undefined && packages) {
+    yield {
+      hosts: [name],
+      message: `lacks ${packages}, which a bundle does not hold`,
+      hint: "Install it there.",
+    };
   }
   if (settings.pod_network === "builtin" && state.foreignCniConfigs.length > 0) {
-    yield problem(
-      `has another pod network's ${state.foreignCniConfigs.join(", ")} in /etc/cni/net.d`,
-      "Remove it, or set pod_network: none.",
-    );
+    const message = `has another pod network's ${state.foreignCniConfigs.join(", ")} in /etc/cni/net.d`;
+    yield { hosts: [name], message, hint: "Remove it, or set pod_network: none." };
   }
 }
 

@@ -1,4 +1,4 @@
-import { addressOf, isReady, type KubeNode } from "../api/nodes.ts";
+import { addressOf, type KubeNode } from "../api/nodes.ts";
 import type { HostState } from "../host/state.ts";
 import type { Problem } from "../problems.ts";
 
@@ -61,8 +61,8 @@ export function* nodeClashes(
     const sameAddress = host.address !== undefined && addressOf(node) === host.address;
     const ifGone = `If that Node is gone for good, run \`kubectl delete node ${name}\`.`;
     if (name === host.nodeName) {
-      // A wiped host may take its own dead Node back.
-      const isOwn = isMember ? sameMachine || sameAddress : sameAddress && !isReady(node);
+      // A wiped host may take its own Node back.
+      const isOwn = sameAddress || (isMember && sameMachine);
       if (!isOwn) yield problem(`the cluster already has a Node ${name}, at ${addressOf(node)}`, ifGone);
     } else if (isMember) {
       if (sameMachine && !isListed) yield problem(`is already the Node ${name}`, `Set node_name: ${name}.`);

@@ -22,27 +22,40 @@ export interface Decision {
 
 type Refusal = Omit<Problem, "hosts">;
 
-const WIPE = "If it is no longer needed, run `kubeadm reset` on the host.";
-const ONE_CONTROL_PLANE = "List one host in control_plane; this Keelson cannot join control planes.";
+export const OTHER_CLUSTER = {
+  message: "belongs to another cluster: its CA is not the control plane's",
+  hint: "If that one is gone, run `kubeadm reset` on the host.",
+};
+const RESET = "If it is no longer needed, run the reset playbook on it.";
 
-const isBare = (state: KubeadmState) => !state.caHash && !state.hasKubeletConf && !state.isControlPlane;
+export const isBare = (state: KubeadmState): boolean =>
+  !state.caHash && !state.hasKubeletConf && !state.isControlPlane;
 
 /** Whether it is a control plane of a finished cluster, and so can speak for it. */
-export const holdsCluster = ({ controlPlane, kubeadm }: Candidate): boolean =>
+export const holdsCluster = ({
+  controlPlane,
+  kubeadm,
+}: Pick<Candidate, "controlPlane" | "kubeadm">): boolean =>
   controlPlane &&
   !!kubeadm?.caHash &&
   kubeadm.hasKubeletConf &&
   kubeadm.isControlPlane &&
   !kubeadm.unfinished;
 
-function controlPlaneVerdict(host: Candidate, state: KubeadmState, clusterExists: boolean): Action | Refusal {
+function controlPlaneVerdict(
+  host: Candidate,
+  state: KubeadmState,
+  initialiser?: Candidate,
+): Action | Refusal {
   if (holdsCluster(host)) return "none";
-  if (state.unfinished ? state.unfinished.operation === "init" : isBare(state)) {
-    return clusterExists ? { message: "would be another control plane", hint: ONE_CONTROL_PLANE } : "init";
-  }
+  if (host === initialiser) return "init";
+  if (state.unfinished ? state.unfinished.operation === "join" : isBare(state)) return "join";
   return state.isControlPlane || !state.hasKubeletConf
-    ? { message: "holds part of a cluster that Keelson cannot finish", hint: WIPE }
-    : { message: "is in control_plane, but has joined a cluster as a worker" };
+    ? { message: "holds part of a cluster that Keelson cannot finish", hint: RESET }
+    : {
+        message: "is in control_plane, but has joined a cluster as a worker",
+        hint: "Run delete_node on it as a worker first.",
+      };
 }
 
 function workerVerdict(host: Candidate, state: KubeadmState): Action | Refusal {
@@ -51,26 +64,26 @@ function workerVerdict(host: Candidate, state: KubeadmState): Action | Refusal {
   }
   if (state.caHash && state.hasKubeletConf && (!state.unfinished || host.registered)) return "none";
   if (state.unfinished || isBare(state)) return "join";
-  return { message: "holds part of a cluster that Keelson cannot finish", hint: WIPE };
+  return { message: "holds part of a cluster that Keelson cannot finish", hint: RESET };
 }
 
-function reasonsNotToInit(controlPlanes: readonly Candidate[]): Problem[] {
-  const [only] = controlPlanes;
-  if (!only) return [{ hosts: [], message: "The group control_plane has no host" }];
-  const unknown = controlPlanes.filter(({ kubeadm }) => !kubeadm).map(({ name }) => name);
-  if (unknown.length > 0) {
-    return [
-      { hosts: unknown, message: "may hold the cluster, so none is created until it can be inspected" },
-    ];
+/** Who creates the cluster: the host that began to, else the first in the limit. Nobody may be hiding one. */
+function chooseInitialiser(controlPlanes: readonly Candidate[]): { host?: Candidate; problems: Problem[] } {
+  const refuse = (hosts: readonly Candidate[], message: string, hint?: string) => ({
+    problems: [{ hosts: hosts.map(({ name }) => name), message, hint }],
+  });
+  if (controlPlanes.length === 0) return refuse([], "The group control_plane has no host");
+  const unknown = controlPlanes.filter(({ kubeadm }) => !kubeadm);
+  if (unknown.length > 0)
+    return refuse(unknown, "may hold the cluster, so none is created until it can be inspected");
+
+  const used = controlPlanes.filter(({ kubeadm }) => kubeadm && (kubeadm.unfinished || !isBare(kubeadm)));
+  if (used.length > 1 || used.some(({ kubeadm }) => kubeadm?.unfinished?.operation !== "init")) {
+    return refuse(used, "holds part of a cluster, so no other is created", RESET);
   }
-  if (controlPlanes.length > 1) {
-    const hosts = controlPlanes.map(({ name }) => name);
-    return [
-      { hosts, message: "a new cluster cannot start with several control planes", hint: ONE_CONTROL_PLANE },
-    ];
-  }
-  if (only.targeted) return [];
-  return [{ hosts: [only.name], message: "has no finished cluster to join", hint: "Add it to the limit." }];
+  const host = used[0] ?? controlPlanes.find(({ targeted }) => targeted);
+  if (host?.targeted) return { host, problems: [] };
+  return refuse(host ? [host] : controlPlanes, "has no finished cluster to join", "Add it to the limit.");
 }
 
 /** Decides who initialises, who joins and who is left alone, from nothing but what the hosts hold. */
@@ -78,14 +91,16 @@ export function decideMembership(hosts: readonly Candidate[]): Decision {
   const controlPlanes = hosts.filter(({ controlPlane }) => controlPlane);
   const holders = controlPlanes.filter(holdsCluster);
   const clusterExists = holders.length > 0;
-  const caHashes = new Set((clusterExists ? holders : controlPlanes).map(({ kubeadm }) => kubeadm?.caHash));
-  if (clusterExists && caHashes.size > 1) {
+  const caHashes = new Set(holders.map(({ kubeadm }) => kubeadm?.caHash));
+  if (caHashes.size > 1) {
     const message = "these control planes belong to different clusters: their CAs differ";
     return { actions: new Map(), problems: [{ hosts: holders.map(({ name }) => name), message }] };
   }
 
-  const [caHash] = caHashes;
-  const problems = clusterExists ? [] : reasonsNotToInit(controlPlanes);
+  const { host: initialiser, problems } = clusterExists
+    ? { problems: [] as Problem[] }
+    : chooseInitialiser(controlPlanes);
+  const caHash = (holders[0] ?? initialiser)?.kubeadm?.caHash;
   // With every control plane out of sight, there is no CA to compare a worker's with.
   const knowsCa = clusterExists || problems.length === 0;
   const actions = new Map<string, Action>();
@@ -94,9 +109,9 @@ export function decideMembership(hosts: readonly Candidate[]): Decision {
     if (!host.targeted || !kubeadm) continue;
     const verdict =
       knowsCa && kubeadm.caHash && kubeadm.caHash !== caHash
-        ? { message: "belongs to another cluster: its CA is not the control plane's", hint: WIPE }
+        ? OTHER_CLUSTER
         : host.controlPlane
-          ? controlPlaneVerdict(host, kubeadm, clusterExists)
+          ? controlPlaneVerdict(host, kubeadm, initialiser)
           : workerVerdict(host, kubeadm);
     if (typeof verdict === "string") actions.set(name, verdict);
     else problems.push({ hosts: [name], ...verdict });

@@ -2,6 +2,7 @@ import { KeelsonError } from "../../engine/errors.ts";
 import { isList } from "../../engine/values.ts";
 import { contains, overlap, prefixLength } from "../addresses.ts";
 import { textAt, valueAt } from "../config/overrides.ts";
+import { holdsVip } from "../config/vip.ts";
 import type { HostState, InterfaceAddress } from "../host/state.ts";
 import type { Problem } from "../problems.ts";
 import type { ClusterSettings, NodeSettings } from "../settings.ts";
@@ -13,10 +14,13 @@ const POD_BRIDGE = "cni0";
  * has, else that of its default route.
  */
 export function chooseAddress(
-  { addresses, defaultRouteDevice }: Pick<HostState, "addresses" | "defaultRouteDevice">,
+  state: Pick<HostState, "addresses" | "defaultRouteDevice">,
   { node_address, node_subnet }: Pick<NodeSettings, "node_address" | "node_subnet">,
   preferred: readonly (string | undefined)[],
+  vip?: string,
 ): InterfaceAddress {
+  const { defaultRouteDevice } = state;
+  const addresses = state.addresses.filter(({ address }) => address !== vip);
   const asked = node_address ?? node_subnet;
   const allowed = addresses.filter(({ address }) =>
     node_address ? address === node_address : !node_subnet || contains(node_subnet, address),
@@ -80,4 +84,23 @@ export function* capacityProblems(settings: ClusterSettings, nodeCount: number):
     hosts: [],
     message: `pod_subnet ${settings.pod_subnet} has a /${nodeBits} for ${room} of the ${nodeCount} nodes`,
   };
+}
+
+/** VRRP moves an address only among hosts on one link. */
+export function* vipProblems(
+  vip: string,
+  hosts: readonly { name: string; controlPlane: boolean; own: InterfaceAddress; state: HostState }[],
+): Generator<Problem> {
+  for (const { name, controlPlane, own, state } of vip ? hosts : []) {
+    if (!holdsVip(state) && state.addresses.some(({ address }) => address === vip)) {
+      yield {
+        hosts: [name],
+        message: `already has the address ${vip}`,
+        hint: "Choose a free control_plane_vip.",
+      };
+    } else if (controlPlane && !contains(own.network, vip)) {
+      const hint = "Choose an address there, or use control_plane_endpoint with a load balancer.";
+      yield { hosts: [name], message: `control_plane_vip ${vip} is outside its subnet ${own.network}`, hint };
+    }
+  }
 }

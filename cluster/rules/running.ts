@@ -1,28 +1,83 @@
-import type { ValueMap } from "../../engine/values.ts";
-import { withPort } from "../config/kubeadm.ts";
+// How the inventory's settings relate to a cluster that exists.
+import { entriesOf, type ValueMap } from "../../engine/values.ts";
+import type { Configurations } from "../api/cluster.ts";
+import type { Applied } from "../api/record.ts";
+import { endpointOf, withPort } from "../config/kubeadm.ts";
 import { textAt } from "../config/overrides.ts";
 import type { Problem } from "../problems.ts";
 import type { ClusterSettings } from "../settings.ts";
 
-export interface RunningCluster {
-  readonly configuration: ValueMap;
+/** A running cluster, or one in a backup. */
+export interface ExistingCluster {
+  readonly configurations: Configurations;
+  readonly version: string;
   readonly endpoint: string;
+  readonly applied?: Applied;
   readonly hasBuiltinNetwork: boolean;
+  /** Our init was cut short before it recorded its settings, so the inventory still has the say. */
+  readonly isBeingCreated?: boolean;
 }
 
-/** Settings that contradict the running cluster, so that a node built from them would not fit it. */
-export function* contradictions(settings: ClusterSettings, running: RunningCluster): Generator<Problem> {
-  const { configuration, endpoint, hasBuiltinNetwork } = running;
-  const pairs = {
-    kube_version: [settings.kube_version, textAt(configuration, "kubernetesVersion")?.replace(/^v/, "")],
-    service_subnet: [settings.service_subnet, textAt(configuration, "networking", "serviceSubnet")],
-    pod_subnet: [settings.pod_subnet, textAt(configuration, "networking", "podSubnet")],
-    pod_network: [settings.pod_network, hasBuiltinNetwork ? "builtin" : "none"],
-    control_plane_endpoint: [withPort(settings.control_plane_endpoint ?? endpoint), withPort(endpoint)],
+/** The settings that the cluster has. The inventory need not repeat them. */
+export function settingsOf(cluster: ExistingCluster): ValueMap {
+  const { configurations, applied, hasBuiltinNetwork, isBeingCreated } = cluster;
+  const unrecorded = { pod_network: hasBuiltinNetwork ? "builtin" : "none", control_plane_vip: "" };
+  const { pod_network, control_plane_vip } = applied ?? (isBeingCreated ? ({} as ValueMap) : unrecorded);
+  const settings = {
+    kube_version: cluster.version,
+    cluster_name: textAt(configurations.cluster, "clusterName"),
+    pod_subnet: textAt(configurations.cluster, "networking", "podSubnet"),
+    service_subnet: textAt(configurations.cluster, "networking", "serviceSubnet"),
+    pod_network,
+    control_plane_vip,
+    control_plane_vip_router_id: applied?.control_plane_vip_router_id,
   };
-  for (const [name, [wanted, actual]] of Object.entries(pairs)) {
-    if (actual === undefined || wanted === actual) continue;
-    const hint = `add_node does not change that: set ${name} to "${actual}".`;
-    yield { hosts: [], message: `${name} is ${wanted}, but the running cluster has ${actual}`, hint };
+  return Object.fromEntries(entriesOf(settings));
+}
+
+const CHANGED_BY = {
+  kube_version: "upgrade",
+  control_plane_vip: "reconfigure",
+  control_plane_vip_router_id: "reconfigure",
+  control_plane_endpoint: "reconfigure",
+} as Readonly<Record<string, string>>;
+
+/** Settings that contradict the cluster, so that a node built from them would not fit it. */
+export function* contradictions(
+  settings: ClusterSettings,
+  cluster: ExistingCluster,
+  ignored: readonly string[] = [],
+): Generator<Problem> {
+  const actual = { ...settingsOf(cluster), control_plane_endpoint: withPort(cluster.endpoint) };
+  const wanted: ValueMap = {
+    ...(settings as ValueMap),
+    control_plane_endpoint: wantedEndpoint(settings, cluster),
+  };
+  for (const [name, value] of entriesOf(actual)) {
+    if (wanted[name] === value || ignored.includes(name)) continue;
+    const [asked, found] = [wanted[name], value].map((text) => JSON.stringify(text));
+    const playbook = CHANGED_BY[name];
+    yield {
+      hosts: [],
+      message: `${name} is ${asked}, but the cluster has ${found}`,
+      hint: playbook ? `To change that, run ${playbook}.` : "That cannot change.",
+    };
   }
 }
+
+/** A name that leads to the virtual IP stays the endpoint, even if the inventory no longer repeats it. */
+export function wantedEndpoint(settings: ClusterSettings, cluster: ExistingCluster): string {
+  const isSameVip = settings.control_plane_vip === cluster.applied?.control_plane_vip;
+  const asked = isSameVip && !settings.control_plane_endpoint ? undefined : endpointOf(settings);
+  return asked ?? withPort(cluster.endpoint);
+}
+
+export const appliedOf = (settings: ClusterSettings, formerEndpoints: readonly string[] = []): Applied => ({
+  pod_network: settings.pod_network,
+  control_plane_vip: settings.control_plane_vip,
+  control_plane_vip_router_id: settings.control_plane_vip_router_id,
+  kubeadm_cluster_config: settings.kubeadm_cluster_config as ValueMap,
+  kubelet_config: settings.kubelet_config as ValueMap,
+  kube_proxy_config: settings.kube_proxy_config as ValueMap,
+  former_endpoints: formerEndpoints,
+});

@@ -1,14 +1,15 @@
 import { isIPv4 } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { inspect } from "../../engine/schema/validate.ts";
-import { toText, type ValueMap } from "../../engine/values.ts";
+import type { Schema } from "../../engine/schema/schema.ts";
+import { entriesOf, isMap, type ValueMap } from "../../engine/values.ts";
 import { isRange, networkOf, overlap, prefixLength } from "../addresses.ts";
 import { parseTaint } from "../api/nodes.ts";
 import { valueAt } from "../config/overrides.ts";
 import type { Problem } from "../problems.ts";
 import { CLUSTER_SETTINGS, NODE_SETTINGS, type ClusterSettings, type NodeSettings } from "../settings.ts";
 
-const CLUSTER_SCHEMA = { type: "object", properties: CLUSTER_SETTINGS, required: ["kube_version"] } as const;
+const CLUSTER_SCHEMA = { type: "object", properties: CLUSTER_SETTINGS } as const;
 const NODE_SCHEMA = { type: "object", properties: NODE_SETTINGS } as const;
 
 const DNS_NAME = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
@@ -45,7 +46,7 @@ function* rangeFaults(name: string, range: string): Generator<string> {
 
 function* clusterFaults(settings: ClusterSettings): Generator<string> {
   const { kube_version, pod_subnet, service_subnet, control_plane_endpoint, download_mirror } = settings;
-  if (!/^\d+\.\d+\.(0|[1-9]\d*)$/.test(kube_version)) {
+  if (kube_version !== undefined && !/^\d+\.\d+\.(0|[1-9]\d*)$/.test(kube_version)) {
     yield `kube_version must name a patch release, such as "1.36.4", not '${kube_version}'`;
   }
   yield* rangeFaults("pod_subnet", pod_subnet);
@@ -62,12 +63,20 @@ function* clusterFaults(settings: ClusterSettings): Generator<string> {
   if (control_plane_endpoint !== undefined && !isEndpoint(control_plane_endpoint)) {
     yield `control_plane_endpoint must be HOST or HOST:PORT, in lower case, not '${control_plane_endpoint}'`;
   }
+  if (settings.control_plane_vip && !isIPv4(settings.control_plane_vip)) {
+    yield `control_plane_vip must be an IPv4 address, not '${settings.control_plane_vip}'`;
+  }
   if (download_mirror !== undefined && !/^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/.test(download_mirror)) {
     yield "download_mirror must be an http or https URL, without credentials or a query";
   }
   for (const [field, setting] of Object.entries(OWN_SETTING)) {
     if (valueAt(settings.kubeadm_cluster_config, ...field.split(".")) !== undefined) {
       yield `kubeadm_cluster_config may not set ${field}: use ${setting}`;
+    }
+  }
+  for (const field of ["certificatesDir", "etcd.external"]) {
+    if (valueAt(settings.kubeadm_cluster_config, ...field.split(".")) !== undefined) {
+      yield `kubeadm_cluster_config may not set ${field}: Keelson relies on kubeadm's default`;
     }
   }
 }
@@ -94,7 +103,7 @@ function* nodeFaults(name: string, settings: NodeSettings): Generator<string> {
     taintIds.add(id);
   }
   for (const [flag, value] of Object.entries(kubelet_extra_args)) {
-    // kubeadm writes the flags unquoted into one variable, which systemd splits at spaces.
+    // The flags go into one variable, which systemd splits at spaces.
     if (!/^[a-z][a-z0-9-]*$/.test(flag) || /[\s"'\\]/.test(value)) {
       yield `kubelet_extra_args has '${flag}': a name takes no leading dashes, and a value no spaces or quotes`;
     }
@@ -104,41 +113,65 @@ function* nodeFaults(name: string, settings: NodeSettings): Generator<string> {
   }
 }
 
-function readCluster(given: ValueMap) {
-  const { kube_version: version, control_plane_vip: vip } = given;
-  const { value, violations } = inspect(CLUSTER_SCHEMA, given, "the inventory", "variable");
-  if (violations.length > 0) return { faults: violations.map(({ message }) => message) };
-
-  const read = value as ClusterSettings;
-  const settings = { ...read, kube_version: read.kube_version.replace(/^v/, "") };
-  const faults = [...clusterFaults(settings)].map((fault) =>
-    typeof version === "number" && fault.startsWith("kube_version")
-      ? `kube_version was read as the number ${version}: write a whole version in quotes, such as "1.36.4"`
-      : fault,
+/** The settings that fit their schema, and what is wrong with the rest. One fault hides no other. */
+function readValid(schema: Schema, given: ValueMap) {
+  const read = (values: ValueMap) => inspect(schema, values, "the inventory", "variable");
+  const { value, violations } = read(given);
+  const faults = violations.map(({ message, hint }) =>
+    hint ? `${message}. ${hint.replace(/\.$/, "")}` : message,
   );
-  if (vip) faults.push(`control_plane_vip ${toText(vip)} is not supported: use control_plane_endpoint`);
+  const rest = entriesOf(given).filter(([name]) => !violations.some(({ path }) => path[0] === name));
+  const all = (violations.length > 0 ? read(Object.fromEntries(rest)).value : value) as ValueMap;
+  return {
+    value: Object.fromEntries(entriesOf(all).filter(([name]) => name in (schema.properties ?? {}))),
+    faults,
+  };
+}
+
+function readCluster(given: ValueMap) {
+  const { value, faults } = readValid(CLUSTER_SCHEMA, given);
+  const read = value as ClusterSettings;
+  const settings = { ...read, kube_version: read.kube_version?.replace(/^v/, "") };
+  for (const fault of clusterFaults(settings)) {
+    faults.push(
+      typeof given.kube_version === "number" && fault.startsWith("kube_version")
+        ? `kube_version was read as the number ${given.kube_version}: write a whole version in quotes, such as "1.36.4"`
+        : fault,
+    );
+  }
   return { settings, faults };
 }
 
 export type NamedSettings = NodeSettings & { readonly node_name: string };
 
-/** Validates each host's variables and fills in defaults. What is invalid is left out, with problems that say why. */
-export function readSettings(givenByHost: ReadonlyMap<string, ValueMap>) {
+function readNode(host: string, given: ValueMap) {
+  // A role label has no value, and YAML reads that as null.
+  const node_labels = isMap(given.node_labels)
+    ? Object.fromEntries(entriesOf(given.node_labels).map(([key, value]) => [key, value ?? ""]))
+    : given.node_labels;
+  const { value, faults } = readValid(NODE_SCHEMA, { ...given, node_labels });
+  const settings: NamedSettings = { node_name: host.toLowerCase(), ...(value as NodeSettings) };
+  return { settings, faults: [...faults, ...nodeFaults(settings.node_name, settings)] };
+}
+
+const HOW_TO_VARY: Readonly<Record<string, string>> = {
+  kubelet_config: "For one node, use node_kubelet_config.",
+};
+
+/**
+ * Validates each host's variables. What they leave out comes from `inherited`, which describes a cluster that
+ * exists, and then from the defaults. What is invalid is left out, with problems that say why.
+ */
+export function readSettings(givenByHost: ReadonlyMap<string, ValueMap>, inherited: ValueMap = {}) {
   const problems: Problem[] = [];
   const nodes = new Map<string, NamedSettings>();
   const clusters = new Map<string, ClusterSettings>();
   for (const [host, given] of givenByHost) {
-    const cluster = readCluster(given);
-    if (cluster.settings && cluster.faults.length === 0) clusters.set(host, cluster.settings);
-
-    const { value, violations } = inspect(NODE_SCHEMA, given, "the inventory", "variable");
-    const node = { node_name: host.toLowerCase(), ...(value as NodeSettings) };
-    const faults =
-      violations.length > 0
-        ? violations.map(({ message }) => message)
-        : [...nodeFaults(node.node_name, node)];
-    if (faults.length === 0) nodes.set(host, node);
-    problems.push(...[...cluster.faults, ...faults].map((message) => ({ hosts: [host], message })));
+    const cluster = readCluster({ ...inherited, ...Object.fromEntries(entriesOf(given)) });
+    if (cluster.faults.length === 0) clusters.set(host, cluster.settings);
+    const node = readNode(host, given);
+    if (node.faults.length === 0) nodes.set(host, node.settings);
+    problems.push(...[...cluster.faults, ...node.faults].map((message) => ({ hosts: [host], message })));
   }
 
   const [first] = clusters;
@@ -147,7 +180,8 @@ export function readSettings(givenByHost: ReadonlyMap<string, ValueMap>) {
     const others = [...clusters].filter(([, settings]) => !isDeepStrictEqual(settings[name], first[1][name]));
     if (others.length === 0) continue;
     const message = `${name} differs from ${first[0]}'s, but is one setting for the whole cluster`;
-    problems.push({ hosts: others.map(([host]) => host), message, hint: "Set it under all.vars." });
+    const hint = HOW_TO_VARY[name] ?? "Set it under all.vars.";
+    problems.push({ hosts: others.map(([host]) => host), message, hint });
   }
   return { cluster: first[1], nodes, problems };
 }

@@ -51,7 +51,9 @@ async function runBatch(batch: Batch): Promise<void> {
 export async function runBatches(playRun: PlayRun): Promise<string | undefined> {
   const { run, play, scope, name, hostNames } = playRun;
   const serial = [play.settings.get("serial", scope) ?? []].flat();
-  const window = play.settings.get("window", scope);
+  // A window can come from the inventory, which a play's own scope cannot see.
+  const first = hostNames.find((host) => !run.lost.has(host));
+  const window = first && play.settings.get("window", playRun.scopeOf(first, play.context));
   const batches = at(play.position, () => batchesOf(hostNames, serial));
   if (batches.length === 0) run.emit({ type: "play_started", name, hosts: [] });
   for (const names of batches) {

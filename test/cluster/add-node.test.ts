@@ -170,7 +170,10 @@ describe("add_node", function () {
 
   it("shows the plan for bare hosts in check mode", async () => {
     const before = await snapshot(lab.hosts);
-    assert.match(await addNode({}, ["--check", "--diff"]), /create on node1; join node2/);
+    assert.match(
+      await addNode({}, ["--check", "--diff"]),
+      /node1: create the cluster\n.*node2: join as workers/,
+    );
     assert.deepEqual(await snapshot(lab.hosts), before);
     assert.equal(existsSync(lab.kubeconfig), false);
   });
@@ -223,7 +226,6 @@ describe("add_node", function () {
 
     const output = await addNode({ vars: { containerd_config: { debug: { level: "debug" } } } });
     assert.deepEqual(changedCounts(output), [0, 0]);
-    assert.match(output, /node1, node2: containerd's configuration differs/);
     assert.deepEqual(await snapshot([control, worker]), before);
   });
 
@@ -235,7 +237,7 @@ describe("add_node", function () {
       { workers: [worker, late], vars: { kube_version: "1.35.0" } },
       ["-l", "node3"],
       /node3: belongs to another cluster/,
-      new RegExp(`kube_version is 1.35.0, but the running cluster has ${DEFAULT_VERSION}`),
+      new RegExp(`kube_version is "1.35.0", but the cluster has "${DEFAULT_VERSION}"`),
     );
     await late.run("rm -r /etc/kubernetes");
   });
@@ -247,7 +249,7 @@ describe("add_node", function () {
     const pid = await killRunWhen(late, "/etc/kubernetes/pki/ca.crt", changes, ["-l", "node3"]);
     let resumed: Promise<string> | undefined;
     const onOutput = (output) => {
-      if (output.includes("Waiting for an earlier run's kubeadm")) resumed ??= late.run(`kill -CONT ${pid}`);
+      if (output.includes("Waiting for an earlier run's job")) resumed ??= late.run(`kill -CONT ${pid}`);
     };
     const { status, output } = await attempt(changes, ["-l", "node3"], { onOutput });
     await resumed;

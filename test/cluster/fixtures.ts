@@ -25,10 +25,15 @@ export const hostState = (number, changes = {}) => ({
   addresses: [{ device: "eth0", address: `192.0.2.${number}`, network: "192.0.2.0/24", mtu: 1500 }],
   defaultRouteDevice: "eth0",
   listeningPorts: [22],
-  runsForeignContainerd: false,
   foreignCniConfigs: [],
   hasBuiltinNetwork: false,
   kubeadm: BARE,
+  manifestVersions: [],
+  certificates: [],
+  ownedFiles: {},
+  begun: [],
+  hasOurPrograms: false,
+  backups: [],
   ...changes,
 });
 
@@ -42,7 +47,7 @@ export function bundleFolder(edit = (_manifest) => {}) {
   const manifest = {
     format: 1,
     kubernetes: "1.34.3",
-    files: Object.entries({ ...versions, runc: "1.4.3", "cni-plugins": "1.9.1" }).map(
+    files: Object.entries({ ...versions, runc: "1.4.3", "cni-plugins": "1.9.1", etcd: "3.6.5" }).map(
       ([component, version]) => ({
         component,
         version,

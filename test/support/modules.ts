@@ -23,6 +23,7 @@ export async function runModule(
         return host.run(script, options);
       },
     },
+    hostNamed: () => host,
     variables: scopeOf(variables),
     checkMode: check,
     wantsDiff: diff,

@@ -1,8 +1,15 @@
 - name: Apply the cluster's objects
   run_once: true
-  delegate_to: "{{ kube_cluster.coordinator }}"
+  module_defaults:
+    kube_objects:
+      via: "{{ kube_cluster.via }}"
   block:
-    # First, because CoreDNS starts as soon as the pod network does.
+    - name: Record the settings
+      kube_objects:
+        objects: ["{{ kube_cluster.record }}"]
+      when: kube_cluster.record | default(none) is not none
+
+    # Before the pod network, with which CoreDNS starts.
     - name: Set CoreDNS's Corefile
       kube_objects:
         objects:

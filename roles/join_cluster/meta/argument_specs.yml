@@ -1,6 +1,6 @@
 argument_specs:
   main:
-    short_description: Joins this host to the cluster as a worker.
+    short_description: Joins this host to the cluster.
     options:
       kube_host:
         type: dict

@@ -1,6 +1,11 @@
+- name: Clear an unfinished join
+  kubeadm_reset:
+    keep: configuration
+  when: kube_host.abandons_join
+
 - name: Run kubeadm join
   kubeadm_join:
-    name: "{{ kube_host.name }}"
-    coordinator: "{{ kube_cluster.coordinator }}"
+    node: "{{ kube_host.node }}"
     documents: "{{ kube_host.install.kubeadm_documents }}"
     identity: "{{ kube_host.install.identity }}"
+    shared_paths: "{{ kube_cluster.shared_paths }}"

@@ -6,6 +6,14 @@
       systemd:
         name: swap.target
         masked: true
+      register: kernel_swap_target
+
+    - name: Let a reset undo that
+      copy:
+        content: ""
+        dest: /var/lib/keelson/masked-swap
+        mode: "0644"
+      when: kernel_swap_target is changed and not ansible_check_mode
 
     - name: Stop swapping
       command: swapoff --all

@@ -12,7 +12,7 @@
   loop: [/etc/systemd/system/kubelet.service.d, /etc/kubernetes/manifests]
 
 - name: Install kubelet's unit
-  template:
+  copy:
     src: kubelet.service
     dest: /etc/systemd/system/kubelet.service
     mode: "0644"

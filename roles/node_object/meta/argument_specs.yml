@@ -10,6 +10,3 @@ argument_specs:
         type: dict
         required: true
         description: The cluster's plan, from the preflight role.
-      node_ready_timeout:
-        type: int
-        description: Seconds to wait for the Node.

@@ -1,8 +1,6 @@
 - name: Label, taint and wait for the Node
   kube_node:
-    name: "{{ kube_host.name }}"
+    node: "{{ kube_host.node }}"
     metadata: "{{ kube_host.metadata }}"
-    # Without a pod network, no Node can become Ready.
-    ready: "{{ kube_cluster.builtin_network }}"
-    timeout: "{{ node_ready_timeout }}"
-  delegate_to: "{{ kube_cluster.coordinator }}"
+    ready: "{{ kube_host.ready }}"
+    timeout: "{{ kube_cluster.timeout }}"

@@ -2,5 +2,5 @@
   kubeconfig:
     name: "{{ kube_cluster.name }}"
     dest: '{{expr "kube_cluster.kubeconfig_path or omit"}}'
+    via: "{{ kube_cluster.via }}"
   run_once: true
-  delegate_to: "{{ kube_cluster.coordinator }}"

@@ -1,10 +1,3 @@
-- name: Install nftables
-  package:
-    name: "{{ kube_host.install.packages }}"
-    # A fresh image has no package lists, or ones whose files are gone.
-    update_cache: true
-  when: kube_host.install.packages | length > 0
-
 - name: Install the pod network's program
   copy:
     src: keelson-pod-network

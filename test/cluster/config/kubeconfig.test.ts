@@ -29,7 +29,7 @@ describe("the operator's kubeconfig", () => {
       "current-context": "x",
     });
     const host = { run: async () => ({ status: 0, stdout: Buffer.from(adminConf) }) };
-    return runModule(host, kubeconfig, { name: "prod", dest });
+    return runModule(host, kubeconfig, { via: ["host"], name: "prod", dest });
   }
   const contents = () => readFileSync(dest, "utf8");
 

@@ -61,20 +61,22 @@ function outcome(...hosts) {
 }
 
 describe("decideMembership", () => {
-  it("initialises only the one control plane, and only if it is bare or holds our own unfinished init", () => {
-    whenever("init", (host, hosts) => {
-      assert.deepEqual(
-        hosts.filter(({ controlPlane }) => controlPlane),
-        [host],
-      );
+  it("initialises one host, only if every other control plane is known to be bare", () => {
+    whenever("init", (host, hosts, actions) => {
+      assert.equal([...actions.values()].filter((action) => action === "init").length, 1);
+      for (const other of hosts.filter((other) => other.controlPlane && other !== host)) {
+        assert.deepEqual({ ...BARE, ...JSON.parse(JSON.stringify(other.kubeadm)) }, BARE);
+      }
       const { caHash, hasKubeletConf, isControlPlane, unfinished } = host.kubeadm;
       assert.ok(unfinished?.operation === "init" || !(caHash || hasKubeletConf || isControlPlane));
     });
   });
 
-  it("joins only a targeted host that holds no etcd data and no other cluster's CA", () => {
-    whenever("join", ({ targeted, kubeadm }, hosts, actions) => {
-      assert.ok(targeted && !kubeadm.hasEtcdData);
+  it("joins only a targeted host that holds no other cluster's CA, and etcd data only from its own unfinished join", () => {
+    whenever("join", ({ targeted, controlPlane, kubeadm }, hosts, actions) => {
+      assert.ok(
+        targeted && (!kubeadm.hasEtcdData || (controlPlane && kubeadm.unfinished.operation === "join")),
+      );
       assert.ok(kubeadm.unfinished || !kubeadm.hasKubeletConf);
       const sponsors = hosts.filter(
         (host) => host.controlPlane && (actions.get(host.name) === "init" || host.kubeadm?.isControlPlane),
@@ -96,7 +98,10 @@ describe("decideMembership", () => {
         const [forwards, backwards] = [decideMembership(hosts), decideMembership(hosts.toReversed())];
         assert.equal(forwards.problems.length > 0, backwards.problems.length > 0);
         if (forwards.problems.length > 0) return;
-        assert.deepEqual(forwards.actions, backwards.actions);
+        // Of several bare control planes, the first creates the cluster.
+        const entering = ({ actions }) =>
+          new Map([...actions].map(([name, action]) => [name, action !== "none"]));
+        assert.deepEqual(entering(forwards), entering(backwards));
         assert.equal(forwards.actions.size, hosts.filter((host) => host.targeted && host.kubeadm).length);
       }),
       { numRuns: 2000 },
@@ -116,9 +121,10 @@ describe("decideMembership", () => {
     assert.match(outcome(control("a", BARE), worker("w", workerOf("A"))), /another cluster/);
   });
 
-  it("refuses more control planes, at the start and later", () => {
-    assert.match(outcome(control("a", BARE), control("b", BARE)), /several control planes/);
-    assert.match(outcome(control("a", controlPlaneOf("A")), control("b", BARE)), /another control plane/);
+  it("resumes an init where it began, and joins the other control planes", () => {
+    const begun = { ...controlPlaneOf("A"), unfinished: unfinished("init") };
+    assert.deepEqual(outcome(control("a", BARE), control("b", begun)), { a: "join", b: "init" });
+    assert.match(outcome(control("a", BARE), control("b", begun, false)), /no finished cluster/);
   });
 
   it("repeats an unfinished join, unless the Node registered", () => {

@@ -1,0 +1,119 @@
+import { addressOf, isControlPlane, isReady } from "../api/nodes.ts";
+import { hostOf } from "../config/kubeadm.ts";
+import { holdsVip } from "../config/vip.ts";
+import type { HostPlan } from "../plan.ts";
+import { checkDrains, checkMajority, namesOf, nodeOf, refOf, requireRunning } from "../preflight/members.ts";
+import type { Running, SurveyedHost } from "../preflight/survey.ts";
+import type { Findings } from "../problems.ts";
+import { memberOf, quorumRefusal, removalRefusal, without } from "../rules/etcd.ts";
+import { nodeClashes } from "../rules/identity.ts";
+import { OTHER_CLUSTER } from "../rules/membership.ts";
+import { always, type Operation } from "./operation.ts";
+import { checkCleanable, cleaningOf, needsCleaning } from "./reset.ts";
+
+/** All that the cluster and the host still have of one node. */
+function tracesOf(host: SurveyedHost, running: Running) {
+  const node = nodeOf(running, host);
+  const ref = refOf(host, []);
+  const address = (node && addressOf(node)) ?? host.state?.localApi?.split(":")[0] ?? host.connectedAs;
+  const member = memberOf(running.members, { name: ref.name, address });
+  return { ...host, node, address, member, drains: node !== undefined && isReady(node) };
+}
+
+type Leaver = ReturnType<typeof tracesOf>;
+
+/** The Node that goes has to be this host's, and the host this cluster's. */
+function checkIdentity(leaver: Leaver, running: Running, findings: Findings) {
+  const { name, state, node, member, settings, address } = leaver;
+  if (state?.kubeadm.caHash && state.kubeadm.caHash !== running.caHash) {
+    findings.refuse([name], OTHER_CLUSTER.message, OTHER_CLUSTER.hint);
+  } else if (state) {
+    const held = state.addresses.find((own) => own.address === address)?.address;
+    findings.add(
+      nodeClashes({ name, state, nodeName: settings?.node_name, address: held }, true, running.nodes),
+    );
+  }
+  if (!leaver.controlPlane && (member || (node && isControlPlane(node)))) {
+    findings.refuse([name], "is a control plane, but is not in control_plane");
+  }
+  if (address === hostOf(running.endpoint)) {
+    const hint = "Set control_plane_vip or control_plane_endpoint, and run reconfigure first.";
+    findings.refuse([name], `every node reaches the API at its address ${address}`, hint);
+  }
+}
+
+/** Plays the removals through in the order in which they will happen. */
+function checkQuorum(leavers: readonly Leaver[], running: Running, findings: Findings) {
+  let { members } = running;
+  findings.refuse([], quorumRefusal(members));
+  for (const { name, member } of leavers) {
+    if (!member) continue;
+    findings.refuse(
+      [name],
+      removalRefusal(members, member),
+      "Delete or mend the unhealthy control planes first.",
+    );
+    members = without(members, member);
+  }
+}
+
+export const deleteNode: Operation = {
+  name: "delete_node",
+  needsApi: true,
+  locks: always,
+  async plan(found, findings, probe) {
+    if (!probe.hasLimit) {
+      findings.refuse(
+        [],
+        "delete_node needs a limit",
+        "Name the hosts, as in -l node3. To remove the whole cluster, run reset.",
+      );
+      return undefined;
+    }
+    const { settings } = found;
+    const running = requireRunning(found, findings);
+    if (!running || !settings) return undefined;
+
+    const targeted = found.hosts.filter((host) => host.targeted).map((host) => tracesOf(host, running));
+    const via = running.via.filter((name) => !namesOf(targeted).includes(name));
+    if (via.length === 0) {
+      findings.refuse(
+        running.via,
+        "no reachable control plane would be left",
+        "To remove the whole cluster, run reset.",
+      );
+      return undefined;
+    }
+    const leavers = targeted
+      .filter(
+        (host) =>
+          host.node || host.member || needsCleaning(host, settings) || host.failure?.unreachable === false,
+      )
+      .toSorted((a, b) => Number(a.controlPlane) - Number(b.controlPlane));
+    checkCleanable(leavers, settings, findings);
+    for (const leaver of leavers) checkIdentity(leaver, running, findings);
+    checkQuorum(leavers, running, findings);
+    if (leavers.some(({ member }) => member)) checkMajority(found, findings);
+    // A dead host's pods are lost already.
+    const atStake = leavers.filter(({ node, drains, state }) => drains || (node && state?.kubeadm.caHash));
+    await checkDrains(atStake, { running, settings }, probe, findings);
+
+    const planOf = (host: Leaver): HostPlan => ({
+      pending: true,
+      node: refOf(host, via, host.address),
+      drains: host.drains,
+      has_vip: holdsVip(host.state),
+    });
+    const stepOf = ({ name, drains, member, node, state }: Leaver) =>
+      `${name}: ${[drains && "drain", member && "leave etcd", state ? cleaningOf(settings) : "leave the host as it is", node && "delete the Node"].filter(Boolean).join(", ")}`;
+    const names = namesOf(leavers).join(", ");
+    return {
+      hosts: Object.fromEntries(leavers.map((host) => [host.name, planOf(host)])),
+      headline: names
+        ? `Remove ${names} from the cluster at ${running.endpoint}`
+        : "The cluster has none of these hosts",
+      steps: leavers.map(stepOf),
+      question: names ? `Remove ${names} for good?` : undefined,
+    };
+  },
+};

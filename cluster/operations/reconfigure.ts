@@ -1,0 +1,172 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ValueMap } from "../../engine/values.ts";
+import { CONFIG_MAPS } from "../api/cluster.ts";
+import { nodePatch } from "../api/nodes.ts";
+import { hostOf } from "../config/kubeadm.ts";
+import { kubeletConfigOf } from "../config/kubelet.ts";
+import { valueAt } from "../config/overrides.ts";
+import type { HostPlan } from "../plan.ts";
+import { checkVip } from "../preflight/arrivals.ts";
+import {
+  desiredOf,
+  documentsOf,
+  driftOf,
+  etcdChangeRefusal,
+  handEdits,
+  type Desired,
+} from "../preflight/drift.ts";
+import { checkKubeconfig, kubeconfigPathOf } from "../preflight/kubeconfig.ts";
+import { memberPlan, namesOf, requireMembers, type Member } from "../preflight/members.ts";
+import type { Probe } from "../preflight/probe.ts";
+import { metadataOf } from "../preflight/software.ts";
+import { onEach, type Running, type Survey } from "../preflight/survey.ts";
+import type { Findings } from "../problems.ts";
+import { disruptionRefusal } from "../rules/health.ts";
+import { packagesFor } from "../rules/host.ts";
+import { contradictions } from "../rules/running.ts";
+import { always, type Operation } from "./operation.ts";
+
+const CHANGEABLE = [
+  "kube_version",
+  "control_plane_endpoint",
+  "control_plane_vip",
+  "control_plane_vip_router_id",
+];
+
+function checkClusterChanges(found: Survey, running: Running, desired: Desired, findings: Findings) {
+  const { settings, applied, changes } = desired;
+  findings.add(contradictions(settings, running, CHANGEABLE));
+  if (changes.cluster.includes("networking.dnsDomain"))
+    findings.refuse([], "networking.dnsDomain cannot change on a running cluster");
+  if (running.pods.some(({ component, version }) => component !== "etcd" && version !== running.version)) {
+    findings.refuse([], "An upgrade of the control plane is under way", "Finish it first.");
+  }
+  const vipOf = (of: typeof running.applied) => [
+    of?.control_plane_vip ?? "",
+    of?.control_plane_vip_router_id,
+  ];
+  const vipChanges = !isDeepStrictEqual(vipOf(running.applied), vipOf(applied));
+  if (vipChanges && running.applied?.control_plane_vip === hostOf(running.endpoint)) {
+    findings.refuse(
+      [],
+      `The nodes reach the API at the virtual IP ${running.endpoint}, so it cannot change`,
+      "First move them with control_plane_endpoint.",
+    );
+  }
+  const leftOut = found.hosts.filter(
+    ({ controlPlane, targeted, state }) => controlPlane && !targeted && state?.kubeadm.isControlPlane,
+  );
+  if ((vipChanges || desired.endpoint !== running.endpoint) && leftOut.length > 0) {
+    findings.refuse(namesOf(leftOut), "a new endpoint needs every control plane", "Add it to the limit.");
+  }
+}
+
+async function planMember(
+  member: Member,
+  running: Running,
+  desired: Desired,
+  probe: Probe,
+  findings: Findings,
+) {
+  const { name, state } = member;
+  if (state.begun.includes("upgrade")) {
+    findings.refuse([name], "is in the middle of an upgrade", "Finish it first.");
+    return undefined;
+  }
+  const { owned, files, lackingNames, changes } = await driftOf(member, desired, probe);
+  for (const file of files) findings.refuse([name], etcdChangeRefusal(file));
+  const metadata = metadataOf(member);
+  const plan = memberPlan(member, running);
+  const restartsControlPlane = files.some(({ service }) => service !== "kubelet");
+  if (restartsControlPlane) findings.refuse([name], disruptionRefusal(running, plan.node));
+  const hostPlan: HostPlan = {
+    ...plan,
+    pending: changes.length > 0 || state.begun.includes("reconfigure"),
+    install: {
+      packages: packagesFor(member, desired.settings),
+      disable_swap:
+        valueAt(kubeletConfigOf(desired.configurations.kubelet, member.settings), "failSwapOn") !== false,
+      has_swap: state.hasSwap,
+      files: {},
+      images: [],
+      owns_containerd: state.containerd?.isOurs ?? false,
+      configuration: owned,
+    },
+    // An adopted host's kernel is set up in its owner's own way.
+    owns_kernel: state.containerd?.isOurs ?? false,
+    rendered: files.map(({ path, service, wanted }) => ({ path, service, content: wanted })),
+    certificate_documents: lackingNames.length > 0 ? documentsOf(member, desired.configurations) : null,
+    metadata,
+    settled: !nodePatch(member.node, metadata),
+  };
+  const discarded = files.length > 0 ? await handEdits(member, running, probe, files) : [];
+  return {
+    name,
+    hostPlan,
+    discarded,
+    changes: [...changes, ...(hostPlan.settled ? [] : ["its Node's labels and taints"])],
+  };
+}
+
+export const reconfigure: Operation = {
+  name: "reconfigure",
+  needsApi: true,
+  locks: always,
+  async plan(found, findings, probe) {
+    const cluster = await requireMembers(found, findings);
+    if (!cluster) return undefined;
+    const { running, settings, members } = cluster;
+    const desired = desiredOf(running, settings);
+    checkClusterChanges(found, running, desired, findings);
+    await checkVip(found, settings.control_plane_vip, members, probe, findings);
+    await checkKubeconfig(found, running.caHash, findings);
+    const planned = await onEach(members, (member) =>
+      findings.attempt([member.name], () => planMember(member, running, desired, probe, findings)),
+    );
+    const plans = planned.flatMap((plan) => plan ?? []);
+    const stepsOf = (controlPlane: boolean) =>
+      plans
+        .filter(
+          ({ name, changes }) =>
+            changes.length > 0 &&
+            members.some((host) => host.name === name && host.controlPlane === controlPlane),
+        )
+        .map(({ name, changes }) => `${name}: ${changes.join(", ")}`);
+    const changed = (["cluster", "kubelet", "kubeProxy"] as const).filter(
+      (which) => desired.changes[which].length > 0,
+    );
+    const discarded = plans.flatMap(({ name, discarded }) => discarded.map((edit) => `${edit} on ${name}`));
+    const steps = [
+      ...stepsOf(true),
+      ...changed.map(
+        (which) => `the ConfigMap ${CONFIG_MAPS[which].name}: ${desired.changes[which].join(", ")}`,
+      ),
+      ...(changed.includes("kubeProxy") || desired.endpoint !== running.endpoint
+        ? ["restart kube-proxy, node by node"]
+        : []),
+      ...stepsOf(false),
+    ];
+    return {
+      cluster: {
+        endpoint: desired.endpoint,
+        configurations: Object.fromEntries(
+          changed.map((which) => [which, desired.configurations[which]]),
+        ) as ValueMap,
+        applied: desired.applied,
+        builtin_network: settings.pod_network === "builtin",
+        corefile: settings.coredns_corefile ?? null,
+        kubeconfig_path: kubeconfigPathOf(found),
+      },
+      hosts: Object.fromEntries(plans.map(({ name, hostPlan }) => [name, hostPlan])),
+      headline:
+        steps.length > 0
+          ? `Reconfigure the cluster at ${desired.endpoint}`
+          : "The cluster has the inventory's settings",
+      steps,
+      question:
+        discarded.length > 0
+          ? `Discard what was set outside the inventory: ${discarded.join("; ")}?`
+          : undefined,
+    };
+  },
+};

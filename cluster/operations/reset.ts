@@ -1,0 +1,132 @@
+import { isControlPlane } from "../api/nodes.ts";
+import { defaultKubeconfigPath } from "../local-files.ts";
+import { kubeconfigPathOf } from "../preflight/kubeconfig.ts";
+import { checkOneCluster, namesOf, nodeOf, refOf } from "../preflight/members.ts";
+import type { Probe } from "../preflight/probe.ts";
+import { isHolder, onEach, type Survey, type SurveyedHost } from "../preflight/survey.ts";
+import type { Findings } from "../problems.ts";
+import { memberOf } from "../rules/etcd.ts";
+import { isBare, OTHER_CLUSTER } from "../rules/membership.ts";
+import type { ClusterSettings } from "../settings.ts";
+import { always, type Operation } from "./operation.ts";
+
+export function needsCleaning({ state }: SurveyedHost, { keep_software }: ClusterSettings): boolean {
+  if (!state) return false;
+  if (!isBare(state.kubeadm) || state.kubeadm.unfinished || state.hasBuiltinNetwork || state.begun.length > 0)
+    return true;
+  return state.hasOurPrograms && !keep_software;
+}
+
+export const cleaningOf = ({ keep_software }: ClusterSettings): string =>
+  `erase Kubernetes's data${keep_software ? "" : " and software"}`;
+
+/** A host that cannot be cleaned keeps its credentials and its data, so the user has to know. */
+export function checkCleanable(
+  hosts: readonly SurveyedHost[],
+  settings: ClusterSettings,
+  findings: Findings,
+): void {
+  for (const { name, failure, state } of hosts) {
+    if (state?.backups.length)
+      findings.warn([name], `its backup /var/lib/keelson/backups/${state.backups[0]} goes too`);
+    if (!failure) continue;
+    if (!failure.unreachable) findings.add([failure]);
+    else if (settings.allow_unreachable) {
+      findings.warn(
+        [name],
+        "is unreachable, and is not cleaned",
+        "Keep it off until you have wiped it or run reset on it.",
+      );
+    } else findings.refuse([name], failure.message, "If it is gone for good, add -e allow_unreachable=true.");
+  }
+}
+
+/** Whether a control plane may outlive the run. Unknown is not absent. */
+function staysUp({ hosts, running }: Survey): boolean {
+  const doomed = new Set(hosts.flatMap(({ targeted, settings }) => (targeted && settings?.node_name) || []));
+  return (
+    hosts.some((host) => host.controlPlane && !host.targeted && (!host.state || isHolder(host))) ||
+    (running?.nodes ?? []).some(
+      (node) =>
+        isControlPlane(node) &&
+        !doomed.has(node.metadata.name) &&
+        running?.members.some((member) => member.name === node.metadata.name && member.healthy),
+    )
+  );
+}
+
+async function checkNotInUse(
+  host: SurveyedHost,
+  found: Survey,
+  caHash: string | undefined,
+  probe: Probe,
+  findings: Findings,
+) {
+  const { running } = found;
+  const { name, state } = host;
+  const own = state?.kubeadm.caHash;
+  if (!state || !own) return;
+  if (caHash !== undefined && own !== caHash)
+    return findings.refuse([name], OTHER_CLUSTER.message, OTHER_CLUSTER.hint);
+
+  const ref = refOf(host, [], state.localApi?.split(":")[0]);
+  const isListed = running?.nodes.some((node) => node.status?.nodeInfo?.machineID === state.machineId);
+  const isMember = running
+    ? !!(isListed || nodeOf(running, host) || memberOf(running.members, ref))
+    : !state.begun.includes("reset");
+  // With no control plane to compare with, the host's own credentials say whether its cluster lives on.
+  if (staysUp(found) ? isMember : caHash === undefined && (await probe.isLiveMember(name, ref.name))) {
+    const message =
+      running || !staysUp(found)
+        ? "is a member of a cluster that stays up"
+        : "may be a member of a cluster whose control plane does not answer";
+    findings.refuse([name], message, "Run delete_node on it, or reset every control plane too.");
+  }
+}
+
+export const reset: Operation = {
+  name: "reset",
+  needsApi: false,
+  locks: always,
+  async plan(found, findings, probe) {
+    const { settings, hosts } = found;
+    if (!settings) return undefined;
+    checkOneCluster(found, findings);
+    const targeted = hosts.filter((host) => host.targeted);
+    checkCleanable(targeted, settings, findings);
+    const caHash = hosts.find(isHolder)?.state?.kubeadm.caHash;
+    await onEach(targeted, (host) => checkNotInUse(host, found, caHash, probe, findings));
+
+    const dirty = targeted.filter((host) => needsCleaning(host, settings));
+    const endsCluster = dirty.some(isHolder) && !staysUp(found);
+    const spared = (found.running?.nodes ?? []).filter(
+      (node) => !targeted.some((host) => nodeOf(found.running, host) === node),
+    );
+    if (endsCluster && spared.length > 0) {
+      findings.warn(
+        [],
+        `${spared.map(({ metadata }) => metadata.name).join(", ")} will be left without a control plane`,
+      );
+    }
+    const names = namesOf(dirty).join(", ");
+    const steps = [false, true].flatMap((role) => {
+      const group = namesOf(dirty.filter(({ controlPlane }) => controlPlane === role));
+      return group.length > 0 ? `${group.join(", ")}: ${cleaningOf(settings)}` : [];
+    });
+    const kubeconfig =
+      endsCluster && caHash
+        ? (kubeconfigPathOf(found) ?? defaultKubeconfigPath(settings.cluster_name, caHash))
+        : null;
+    return {
+      cluster: { kubeconfig_path: kubeconfig, ca_hash: caHash ?? null },
+      hosts: Object.fromEntries(dirty.map(({ name }) => [name, { pending: true }])),
+      headline: endsCluster
+        ? "Destroy the cluster, with all that etcd holds"
+        : names
+          ? `Clean ${names}`
+          : "These hosts are clean",
+      steps,
+      question: endsCluster ? "Destroy the cluster?" : names ? `Reset ${names}?` : undefined,
+    };
+  },
+};

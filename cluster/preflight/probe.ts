@@ -1,0 +1,34 @@
+import type { TaskContext } from "../../engine/modules/module.ts";
+import { sh } from "../../engine/transport/script.ts";
+import { podsOn } from "../api/drain.ts";
+import { readBackup } from "../backup/read.ts";
+import { anyHost } from "../host/any-host.ts";
+import { ENVIRONMENT, KUBELET_CONF } from "../host/paths.ts";
+import { render, type Rendering } from "../host/render.ts";
+
+/** The further questions that operations ask once they have the survey. None changes a host. */
+export const probeOf = (task: TaskContext) => ({
+  hasLimit: task.variables.get("ansible_limit") !== undefined,
+  podsOn: (via: readonly string[], nodeName: string) => podsOn(anyHost(task, via), nodeName),
+  render: (host: string, rendering: Rendering) => render(task.hostNamed(host), rendering),
+  readBackup: (path: string) => readBackup(path, task.signal),
+
+  /** Whether the cluster that this host's kubelet belongs to is up and has its Node. */
+  async isLiveMember(host: string, nodeName: string): Promise<boolean> {
+    const script = sh`${ENVIRONMENT}
+      kubectl --kubeconfig ${KUBELET_CONF} --request-timeout 5s get --raw /api/v1/nodes/${nodeName}`;
+    return (await task.hostNamed(host).run(script)).status === 0;
+  },
+
+  /** Whether some machine answers ARP for an address. A lookup is all that `use` causes. */
+  async isAddressTaken(host: string, address: string, device: string): Promise<boolean> {
+    const script = sh`${ENVIRONMENT}
+      ip neigh flush to ${address} dev ${device}
+      ip neigh replace ${address} dev ${device} nud none use
+      sleep 0.3
+      ip neigh show ${address} dev ${device} | grep -q REACHABLE`;
+    return (await task.hostNamed(host).run(script)).status === 0;
+  },
+});
+
+export type Probe = ReturnType<typeof probeOf>;

@@ -1,0 +1,3 @@
+- name: Delete the Node
+  kube_delete_node:
+    node: "{{ kube_host.node }}"

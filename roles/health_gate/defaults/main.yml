@@ -1,0 +1,1 @@
+health_gate_strict: false

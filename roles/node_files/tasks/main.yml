@@ -1,0 +1,3 @@
+- name: Write the configuration files
+  kube_files:
+    owned: "{{ kube_host.install.configuration }}"

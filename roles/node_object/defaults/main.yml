@@ -1,1 +1,0 @@
-node_ready_timeout: 300

@@ -1,0 +1,4 @@
+- name: Restart kubelet
+  systemd:
+    name: kubelet
+    state: restarted
