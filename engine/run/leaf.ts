@@ -1,11 +1,12 @@
 import { memo } from "../memo.ts";
 import type { Include, LeafStep, Task } from "../playbook/model.ts";
+import { Journal } from "../variables/journal.ts";
 import type { Batch } from "./batch.ts";
 import { allOf } from "./concurrency.ts";
 import type { TaskInfo } from "./events.ts";
 import { handlersFor } from "./handlers.ts";
 import type { HostRun } from "./host-run.ts";
-import { runTurns, type Perform } from "./loop.ts";
+import { runTurns, type Perform, type Turn } from "./loop.ts";
 import { failureOf, reportOf, statusOf, type Outcome } from "./outcome.ts";
 import { displayName } from "./play-run.ts";
 
@@ -117,10 +118,16 @@ export async function runLeaf(
     const task = announce(step, runners);
     const runHost = async (host: HostRun) => {
       const started = performance.now();
-      const sharers = once ? batch.hosts : [host];
-      const outcome = notify(host, await runTurns(step, task, host, sharers, perform));
+      const sharers = (once ? batch.hosts : [host]).map(({ name }) => name);
+      const journal = new Journal();
+      const learn: Turn["learn"] = (learnt, delegate) => {
+        for (const name of delegate ? [delegate] : sharers) run.variables.remember(name, learnt, journal);
+      };
+      const outcome = notify(host, await runTurns(step, task, host, learn, perform));
+      // Conditions and later items see what a task learns, but only a task that succeeds leaves it behind.
+      if (statusOf(outcome.result) === "failed") run.variables.retract(journal);
       const variables = step.register ? { [step.register]: outcome.result } : undefined;
-      for (const { name } of sharers) run.variables.remember(name, { variables });
+      for (const name of sharers) run.variables.remember(name, { variables });
       conclude(task, host, outcome, Math.round(performance.now() - started));
     };
     await allOf(runners.map((host) => batch.schedule(step, throttle, () => runHost(host))));

@@ -7,6 +7,7 @@ import type { Scope } from "../scope.ts";
 import { isList, kindOf, toText, type Value, type ValueMap } from "../values.ts";
 import { evaluate, type Layer } from "../variables/deferred.ts";
 import { settle } from "../variables/lazy.ts";
+import type { Learnt } from "../variables/store.ts";
 import type { TaskInfo } from "./events.ts";
 import type { HostRun } from "./host-run.ts";
 import { failureOf, reportOf, statusOf, type Outcome } from "./outcome.ts";
@@ -16,8 +17,8 @@ import { displayName } from "./play-run.ts";
 export interface Turn {
   readonly info: TaskInfo;
   readonly host: HostRun;
-  /** The hosts that keep what it learns: more than one under run_once. */
-  readonly sharers: readonly HostRun[];
+  /** Keeps what a module learnt, for the step's hosts or else for `delegate`, unless the step fails in the end. */
+  readonly learn: (learnt: Learnt, delegate?: string) => void;
   readonly scope: Scope;
   /** The loop's variables. */
   readonly item: Layer | undefined;
@@ -135,13 +136,13 @@ export async function runTurns(
   step: Step,
   info: TaskInfo,
   host: HostRun,
-  sharers: readonly HostRun[],
+  learn: Turn["learn"],
   perform: Perform,
 ) {
   const { run } = host.play;
   const { loop, context } = step;
   const takeTurn = async (scope: Scope, item?: Layer) =>
-    skipUnlessDue(step, scope) ?? (await perform({ info, host, sharers, scope, item }));
+    skipUnlessDue(step, scope) ?? (await perform({ info, host, learn, scope, item }));
   if (!loop) return guarded(step, host, undefined, takeTurn);
 
   let items: Record<string, Value>[] | undefined;

@@ -63,13 +63,12 @@ function timed({ module, context: { settings } }: Task, { scope, host }: Turn) {
 
 async function invoke(task: Task, args: ValueMap, turn: Turn): Promise<Outcome> {
   const { settings } = task.context;
-  const { scope, host, sharers } = turn;
+  const { scope, host } = turn;
   const { run } = host.play;
   const delegate = settings.get("delegate_to", scope);
   if (delegate?.trim() === "")
     throw new KeelsonError("delegate_to is empty", { hint: "To not delegate, give it `omit`." });
-  const keepers =
-    delegate && settings.get("delegate_facts", scope) ? [delegate] : sharers.map(({ name }) => name);
+  const keeper = delegate && settings.get("delegate_facts", scope) ? delegate : undefined;
   const { module, timeout } = timed(task, turn);
   const [signal, stopClock] = deadline(run.signal, timeout);
   try {
@@ -78,7 +77,7 @@ async function invoke(task: Task, args: ValueMap, turn: Turn): Promise<Outcome> 
       args,
       taskContext(task, turn, delegate, signal),
     );
-    if (!result["failed"]) for (const keeper of keepers) run.variables.remember(keeper, learnt);
+    if (!result["failed"]) turn.learn(learnt, keeper);
     return { result, diffs, delegate };
   } catch (error) {
     run.signal.throwIfAborted();

@@ -6,6 +6,7 @@ import type { Scope } from "../scope.ts";
 import type { SearchPath } from "../search-path.ts";
 import { entriesOf, OMIT, own, type Value, type ValueMap } from "../values.ts";
 import type { Layer, Source } from "./deferred.ts";
+import { Journal } from "./journal.ts";
 import { computedLayer, LayeredScope, PASSWORD_VARIABLES } from "./layered-scope.ts";
 import { lazyMap } from "./lazy.ts";
 
@@ -17,18 +18,18 @@ const isConnectionSetting = (fact: string) =>
 
 /** What a run has learnt about one host. */
 class HostMemory {
-  facts: ValueMap = {};
+  readonly facts = new Map<string, Value>();
   readonly included = new Map<string, Source>();
   readonly assigned = new Map<string, Value>();
   readonly factLayer: Layer = {
     get: (name) => {
       if (!name.startsWith("ansible_")) return undefined;
-      if (name === "ansible_facts") return this.facts;
+      if (name === "ansible_facts") return Object.fromEntries(this.facts);
       const fact = name.slice("ansible_".length);
-      const value = own(this.facts, fact);
+      const value = this.facts.get(fact);
       return value === undefined || isConnectionSetting(fact) ? undefined : value;
     },
-    keys: () => ["facts", ...Object.keys(this.facts)].map((fact) => `ansible_${fact}`),
+    keys: () => ["facts", ...this.facts.keys()].map((fact) => `ansible_${fact}`),
   };
   readonly magic: Layer;
 
@@ -117,14 +118,20 @@ export class VariableStore {
     ];
   }
 
-  remember(host: string, { facts, variables, includedVariables }: Learnt): void {
+  /** With a `journal`, it can be retracted. */
+  remember(host: string, { facts, variables, includedVariables }: Learnt, journal = new Journal()): void {
     if (!facts && !variables && !includedVariables) return;
     const memory = this.#memoryOf(host);
-    if (facts) memory.facts = { ...memory.facts, ...facts };
-    for (const [name, value] of entriesOf(variables ?? {})) memory.assigned.set(name, value);
+    for (const [name, value] of entriesOf(facts ?? {})) journal.set(memory.facts, name, value);
+    for (const [name, value] of entriesOf(variables ?? {})) journal.set(memory.assigned, name, value);
     for (const name of includedVariables?.keys() ?? []) {
-      memory.included.set(name, includedVariables?.get(name) ?? null);
+      journal.set(memory.included, name, includedVariables?.get(name) ?? null);
     }
+    this.#hostvars = undefined;
+  }
+
+  retract(journal: Journal): void {
+    journal.undo();
     this.#hostvars = undefined;
   }
 
@@ -141,11 +148,11 @@ export class VariableStore {
   }
 
   hasFacts(host: string): boolean {
-    return Object.keys(this.#memoryOf(host).facts).length > 0;
+    return this.#memoryOf(host).facts.size > 0;
   }
 
   forgetFacts(host: string): void {
-    this.#memoryOf(host).facts = {};
+    this.#memoryOf(host).facts.clear();
     this.#hostvars = undefined;
   }
 
