@@ -31,6 +31,7 @@ export interface ProgramOutput {
 }
 
 const MAX_OUTPUT_MIB = 256;
+const MAX_PROGRAM_SECONDS = 300;
 
 function explained<Result>(action: string, work: () => Result): Result {
   try {
@@ -40,23 +41,30 @@ function explained<Result>(action: string, work: () => Result): Result {
   }
 }
 
-const START_FAILURES: Partial<Record<string, string>> = {
-  ENOENT: "could not start: its interpreter or its folder does not exist",
-  ENOBUFS: `wrote more than ${MAX_OUTPUT_MIB} MiB`,
-};
-
-function run(title: string, program: string, args: readonly string[], cwd?: string): ProgramOutput {
-  const options = { cwd, encoding: "utf8", maxBuffer: MAX_OUTPUT_MIB * 2 ** 20 } as const;
-  const { error, status, signal, stdout, stderr } = explained(`run ${title}`, () =>
-    spawnSync(program, args, options),
-  );
-  if (error) {
-    const known = START_FAILURES[(error as NodeJS.ErrnoException).code ?? ""];
-    throw new KeelsonError(`${title} ${known ?? `could not start: ${error.message}`}`, { cause: error });
-  }
-  if (status === 0) return { stdout, stderr };
-  const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
-  throw new KeelsonError([`${title} ${ending}`, stderr.trim()].filter(Boolean).join(": "));
+/** Runs programs for at most `seconds` each, since nothing else can happen meanwhile. */
+export function programRunner(seconds: number): LocalMachine["run"] {
+  const limits = {
+    maxBuffer: MAX_OUTPUT_MIB * 2 ** 20,
+    timeout: seconds * 1000,
+    killSignal: "SIGKILL",
+  } as const;
+  const failures: Partial<Record<string, string>> = {
+    ENOENT: "could not start: its interpreter or its folder does not exist",
+    ENOBUFS: `wrote more than ${MAX_OUTPUT_MIB} MiB`,
+    ETIMEDOUT: `did not finish in ${seconds} s`,
+  };
+  return (title, program, args, cwd) => {
+    const { error, status, signal, stdout, stderr } = explained(`run ${title}`, () =>
+      spawnSync(program, args, { cwd, encoding: "utf8", ...limits }),
+    );
+    if (error) {
+      const known = failures[(error as NodeJS.ErrnoException).code ?? ""];
+      throw new KeelsonError(`${title} ${known ?? `could not start: ${error.message}`}`, { cause: error });
+    }
+    if (status === 0) return { stdout, stderr };
+    const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
+    throw new KeelsonError([`${title} ${ending}`, stderr.trim()].filter(Boolean).join(": "));
+  };
 }
 
 /** No reader sees half a file, and of two runs that create one at once, the first wins. */
@@ -78,7 +86,7 @@ function writeSecret(path: string, text: string, replace: boolean): void {
 export const thisMachine: LocalMachine = {
   environment: (name) => (Object.hasOwn(process.env, name) ? process.env[name] : undefined),
   home: homedir,
-  run,
+  run: programRunner(MAX_PROGRAM_SECONDS),
   stat(path, { follow } = { follow: true }) {
     try {
       return (follow ? fs.statSync : fs.lstatSync)(path, { throwIfNoEntry: false });

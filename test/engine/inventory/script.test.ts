@@ -3,19 +3,24 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "mocha";
 import { loadInventory } from "../../../engine/inventory/load.ts";
-import { thisMachine } from "../../../engine/local-machine.ts";
+import { programRunner, thisMachine } from "../../../engine/local-machine.ts";
 import { scratch } from "../../support/scratch.ts";
 import { explanation } from "../expression/support.ts";
 
-function load(text, { name = "my inventory", mode = 0o755, warn, files = {} } = {}) {
+function load(text, { name = "my inventory", mode = 0o755, warn, files = {}, machine = thisMachine } = {}) {
   const folder = scratch({ [name]: text, ...files });
   chmodSync(join(folder, name), mode);
-  return loadInventory([folder], { machine: thisMachine, warn });
+  return loadInventory([folder], { machine, warn });
 }
 
 const printing = (value) => `#!/bin/sh\n[ "$1" = --list ] && cat <<'END'\n${JSON.stringify(value)}\nEND\n`;
 
 describe("an inventory script", () => {
+  it("is stopped if it does not end", () => {
+    const machine = { ...thisMachine, run: programRunner(0.1) };
+    assert.throws(() => load("#!/bin/sh\nexec sleep 60\n", { machine }), /--list' did not finish in 0.1 s/);
+  });
+
   it("gives groups, children and variables, which are data", () => {
     const inventory = load(
       printing({

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, it } from "mocha";
 import { KeelsonError } from "../../../engine/errors.ts";
 import { compileExpression } from "../../../engine/expression/expression.ts";
-import { thisMachine } from "../../../engine/local-machine.ts";
+import { programRunner, thisMachine } from "../../../engine/local-machine.ts";
 import { LOOKUPS } from "../../../engine/lookups/lookups.ts";
 import { LayeredScope } from "../../../engine/variables/layered-scope.ts";
 import { localHosts, runPlaybook, runTasks } from "../../support/playbook.ts";
@@ -23,6 +23,17 @@ function project(files = FILES, variables = {}, machine = thisMachine) {
 }
 
 describe("lookups", () => {
+  it("give up on a command that does not end, even if it ignores TERM", () => {
+    const { evaluate } = project({}, {}, { ...thisMachine, run: programRunner(0.1) });
+    for (const name of ["pipe", "lines"]) {
+      const source = `lookup('${name}', 'trap "" TERM; while :; do :; done')`;
+      assert.throws(
+        () => evaluate(source),
+        new RegExp(`The ${name} lookup's command .* did not finish in 0.1 s`),
+      );
+    }
+  });
+
   it("give Ansible's results", () => {
     const { evaluate } = project();
     for (const [source, expected] of recorded) assert.deepEqual(evaluate(source), expected, source);
