@@ -106,7 +106,7 @@ export function addIniInventory(
     inventory.addChild(group, name);
   }
 
-  for (const [index, line] of text.split("\n").entries()) {
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     const position = { file, line: index + 1, column: 1 };
     if (!/^\s*([#;]|$)/.test(line)) at(position, () => readLine(line.trim(), position));
   }

@@ -34,6 +34,13 @@ describe("inventories", () => {
     for (const [name, value] of Object.entries(expected)) assert.deepEqual(variables.get(name), value, name);
   });
 
+  it("reads INI with any line ending", () => {
+    for (const ending of ["\n", "\r\n", "\r"]) {
+      const inventory = load(["# note", "[web]", "a n=5", "b", ""].join(ending));
+      assert.deepEqual([inventory.hostsOf("web"), inventory.variablesOf("a").get("n")], [["a", "b"], 5]);
+    }
+  });
+
   it("separates ports from names and addresses", () => {
     const inventory = load("a:2222\n[2001:db8::1]:2200\n2001:db8::2\nw[1:2]:22");
     const ports = inventory
