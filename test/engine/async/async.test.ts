@@ -8,7 +8,7 @@ import { command } from "../../../engine/modules/commands/command.ts";
 import { script } from "../../../engine/modules/commands/script.ts";
 import { shell } from "../../../engine/modules/commands/shell.ts";
 import { waitFor } from "../../lab/commands.ts";
-import { hostileText } from "../../support/hostile.ts";
+import { awkward } from "../../support/awkward.ts";
 import { runModule } from "../../support/modules.ts";
 import { loadProblems, playOf, runTasks } from "../../support/playbook.ts";
 import { fc } from "../../support/properties.ts";
@@ -75,7 +75,7 @@ for (const [name, path] of Object.entries(SHELLS)) {
 
     it("passes any text unharmed", () =>
       fc.assert(
-        fc.asyncProperty(hostileText, async (text) => {
+        fc.asyncProperty(awkward, async (text) => {
           const { run, finished } = jobs(text);
           const args = {
             argv: ["sh", "-c", 'printf %s "$1" >&2; cat', "-", text],

@@ -1,13 +1,12 @@
-import assert from "node:assert/strict";
 import { once } from "node:events";
 import { chmodSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { PassThrough } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach } from "mocha";
 import { Connections } from "../../../engine/transport/connections.ts";
 import { Script } from "../../../engine/transport/script.ts";
 import { targetOf } from "../../../engine/transport/target.ts";
+import { waitFor } from "../../lab/commands.ts";
 import { scopeOf } from "../../support/modules.ts";
 import { scratch } from "../../support/scratch.ts";
 
@@ -36,10 +35,8 @@ export function isRunning(pid) {
   }
 }
 
-export async function eventually(condition) {
-  for (let tries = 0; tries < 2000 && !condition(); tries++) await sleep(10);
-  assert.ok(condition(), `Never true: ${condition}`);
-}
+/** Waits for less time than a test has, so that a failure quotes the condition. */
+export const eventually = (condition) => waitFor(String(condition), condition, 20);
 
 /** A scratch folder that every account can write in. */
 export function sharedFolder() {

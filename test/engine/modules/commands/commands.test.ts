@@ -6,7 +6,7 @@ import { quote } from "../../../../engine/transport/script.ts";
 import { runModule } from "../../../support/modules.ts";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
-import { awkward } from "../files/awkward.ts";
+import { awkward } from "../../../support/awkward.ts";
 import { hostWithPath, SHELLS } from "./shells.ts";
 
 for (const [kind, path] of Object.entries(SHELLS)) {

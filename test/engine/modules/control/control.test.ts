@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "mocha";
-import { hostileText } from "../../../support/hostile.ts";
+import { awkward } from "../../../support/awkward.ts";
 import { loadProblems, localHosts, playOf, runTasks } from "../../../support/playbook.ts";
 import { fc } from "../../../support/properties.ts";
 
@@ -21,7 +21,7 @@ function operator(...answers) {
 describe("the control modules", () => {
   it("pass any text unharmed", () =>
     fc.assert(
-      fc.asyncProperty(hostileText, async (text) => {
+      fc.asyncProperty(awkward, async (text) => {
         const { questions, ask } = operator(text);
         const run = await runTasks(
           `- set_fact: {kept: "{{ text }}"}

@@ -6,7 +6,7 @@ import { describe, it } from "mocha";
 import { sh } from "../../../../engine/transport/script.ts";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
-import { awkward, PIECES } from "./awkward.ts";
+import { awkward, PIECES } from "../../../support/awkward.ts";
 import {
   AS_NOBODY,
   converge,

@@ -10,7 +10,7 @@ import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
 import { startSshd } from "../../../support/sshd.ts";
 import { busyboxFolder, folderOfPrograms } from "../commands/shells.ts";
-import { awkward, PIECES } from "../files/awkward.ts";
+import { awkward, PIECES } from "../../../support/awkward.ts";
 import { modeOf, read, shellHost } from "../files/support.ts";
 import { guarded, processArguments, serve } from "../network/support.ts";
 

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { it } from "mocha";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
-import { awkward } from "../files/awkward.ts";
+import { awkward } from "../../../support/awkward.ts";
 import { read, shell, snapshot } from "../files/support.ts";
 import { ALL, FULL, guarded, serve, withClients } from "./support.ts";
 

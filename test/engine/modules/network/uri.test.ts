@@ -6,7 +6,7 @@ import { runModule } from "../../../support/modules.ts";
 import { fc } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
 import { freePort } from "../../../support/sshd.ts";
-import { awkward, PIECES } from "../files/awkward.ts";
+import { awkward, PIECES } from "../../../support/awkward.ts";
 import { snapshot } from "../files/support.ts";
 import {
   ALL,

@@ -7,7 +7,7 @@ import { deb822Repository } from "../../../../engine/modules/packages/deb822-rep
 import { anyPackage } from "../../../../engine/modules/packages/package.ts";
 import { runModule } from "../../../support/modules.ts";
 import { fc } from "../../../support/properties.ts";
-import { awkward } from "../files/awkward.ts";
+import { awkward } from "../../../support/awkward.ts";
 import { converge, labHost } from "../system/lab-host.ts";
 
 const PUBLISH = `publish() {

@@ -1,4 +1,4 @@
-import { fc } from "../../../support/properties.ts";
+import { fc } from "./properties.ts";
 
 export const PIECES = [
   " ",
@@ -18,9 +18,15 @@ export const PIECES = [
   "%s",
   "|",
   "~",
+  "\t",
+  "--x",
+  ";",
+  "a=b",
+  "{{ nope }}",
   "a",
 ];
 
+/** Text that a careless shell command, parser or template would alter. */
 export const awkward = fc
   .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 })
   .map((parts) => parts.join(""));
