@@ -7,6 +7,8 @@ export interface Link {
   readonly stderr: Readable;
   /** Resolves when the command has exited, or with the reason when the way to it is lost. */
   readonly ended: Promise<Error | undefined>;
+  /** The rest of an answer may be held up on the way until something is written to `stdin`. */
+  readonly needsPrompting?: boolean;
   /** Lets go of the streams, after sending what was written. It signals no process. */
   close(): void;
 }

@@ -27,6 +27,9 @@ export class Shell {
   #lostBy: Error | undefined;
   /** Set while a script runs. */
   #interrupt: ((reason: unknown) => void) | undefined;
+  /** Set while a script runs and none of its input is still to be sent. */
+  #mayPrompt = false;
+  #prompt: NodeJS.Immediate | undefined;
 
   static async open(account: Account, options: { readonly spare: boolean }): Promise<Shell> {
     const shell = await launch(account, SHELL_PROGRAM, options);
@@ -50,6 +53,16 @@ export class Shell {
     void process.link.ended.then((lost) =>
       this.lose(lost ?? new UnreachableError(`The shell on ${account.hostName} was killed`)),
     );
+    const { stdout, stderr, needsPrompting } = process.link;
+    if (needsPrompting) for (const output of [stdout, stderr]) output.on("data", () => this.#promptSoon());
+  }
+
+  /** Follows part of an answer with an empty line, which the shell skips once the script has ended. */
+  #promptSoon(): void {
+    this.#prompt ??= setImmediate(() => {
+      this.#prompt = undefined;
+      if (this.#mayPrompt) this.#process.link.stdin.write("\n");
+    });
   }
 
   get isOpen(): boolean {
@@ -80,9 +93,10 @@ export class Shell {
     try {
       const errorsEnded = stderr.read(marker, errors.write);
       link.stdin.write(source);
+      this.#mayPrompt = !upload;
       if (upload) {
         await Promise.race([stdout.read(readyMarker(marker), () => {}), interrupted]);
-        send(upload, link.stdin, () => isWanted).catch(interrupt);
+        send(upload, link.stdin, () => isWanted).then(() => (this.#mayPrompt = isWanted), interrupt);
       }
       const ended = Promise.all([stdout.read(marker, output.write), errorsEnded]);
       const [trailer] = await Promise.race([ended, interrupted]);
@@ -90,7 +104,7 @@ export class Shell {
       if (trailer.endsWith("crowded") || isSlow || !this.#isOpen) this.#release();
       return { status: parseInt(trailer), stdout: output.finish(), stderr: errors.finish() };
     } catch (error) {
-      isWanted = false;
+      isWanted = this.#mayPrompt = false;
       stdout.abandon();
       stderr.abandon();
       link.stdout.resume();
@@ -100,6 +114,7 @@ export class Shell {
       throw error;
     } finally {
       this.#interrupt = undefined;
+      isWanted = this.#mayPrompt = false;
       signal?.removeEventListener("abort", abort);
     }
   }

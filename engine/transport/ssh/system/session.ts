@@ -71,7 +71,9 @@ export async function execute(
     sleep(route.timeoutSeconds * 1000, true, { signal }),
   ]).finally(() => waiting.abort());
   await Promise.allSettled(outputs);
-  if (isStarted) return { stdin, stdout, stderr, ended, close };
+  // A jump host's sshd leaves Nagle's algorithm on, and only the shell's input makes `ssh` send it a packet.
+  const needsPrompting = route.jump !== undefined;
+  if (isStarted) return { stdin, stdout, stderr, ended, close, needsPrompting };
   close();
   throw (await ended) ?? new Error("it refused the session");
 }
