@@ -48,6 +48,11 @@ const DESCRIPTION = {
   },
   kube_bundle: { type: "string", description: "The folder of an offline bundle." },
   download_mirror: { type: "string", description: "A URL that serves upstream's files under HOST/PATH." },
+  download_mirror_trusted: {
+    ...OFF,
+    description: "Take checksums from download_mirror even over plain http.",
+  },
+  kube_versions_file: { type: "string", description: "Describes a newer minor; or a folder of such files." },
   download_cache: { type: "string", description: "Where downloads are kept on this machine." },
   kubeconfig_path: { type: "string", description: "Where the operator's kubeconfig goes." },
   coredns_corefile: { type: "string", description: "Replaces kubeadm's Corefile." },
@@ -86,6 +91,20 @@ const CONDUCT = {
 
 export const CLUSTER_SETTINGS = { ...DESCRIPTION, ...CONDUCT } as const;
 
+const REGISTRY = {
+  type: "object",
+  properties: {
+    mirrors: { type: "array", items: { type: "string" } },
+    fallback: { type: "boolean" },
+    ca: { type: "string" },
+    plain_http: { type: "boolean" },
+    username: { type: "string" },
+    // Never converted from a number: YAML reads 0123 as 83.
+    password: { allOf: [{ type: "string" }] },
+  },
+  additionalProperties: false,
+} as const;
+
 /** Inventory variables that may differ by host. */
 export const NODE_SETTINGS = {
   node_name: { type: "string", description: "The Node's name. By default, the host's in lower case." },
@@ -96,6 +115,15 @@ export const NODE_SETTINGS = {
   node_kubelet_config: { ...OVERRIDES, description: "Merged into this node's KubeletConfiguration." },
   kubelet_extra_args: { ...TEXT_MAP, description: "Flags for kubelet, without their dashes." },
   containerd_config: { ...OVERRIDES, description: "Merged into containerd's config.toml." },
+  registries: {
+    type: "object",
+    additionalProperties: REGISTRY,
+    default: {},
+    description: "Mirrors, certificates and credentials, by registry.",
+  },
+  http_proxy: { type: "string", description: "The proxy for pulling images and installing packages." },
+  https_proxy: { type: "string", description: "The proxy for https. By default, http_proxy." },
+  no_proxy: { ...TEXT_LIST, description: "What is reached directly, besides the cluster itself." },
   use_host_containerd: { ...OFF, description: "Use a containerd that the host already has, just as it is." },
   kubeadm_ignore_preflight_errors: { ...TEXT_LIST, description: "Checks of kubeadm's to ignore." },
   node_hooks: {

@@ -1,16 +1,44 @@
 import { stat } from "node:fs/promises";
 import { isAbsolute, join, normalize } from "node:path";
+import type { FromSchema } from "json-schema-to-ts";
 import { KeelsonError } from "../../engine/errors.ts";
 import { readDataFile, SHA256 } from "../data-file.ts";
+import { ARCHITECTURES } from "../versions.ts";
 
 const TEXT = { type: "string", minLength: 1 } as const;
 const STORED = { arch: TEXT, path: TEXT, sha256: SHA256 } as const;
+const IMAGE_NAME = { type: "string", pattern: "^\\w[\\w.:/@-]*$" } as const;
+const ARCH = { type: "string", enum: ARCHITECTURES } as const;
+
+const IMAGE_TAGS = {
+  type: "object",
+  description: "What this patch release's kubeadm asks for.",
+  properties: { etcd: TEXT, coredns: TEXT, pause: TEXT },
+  required: ["etcd", "coredns", "pause"],
+} as const;
+
+const RECIPE = {
+  type: "object",
+  description:
+    "What `keelson bundle` is to put in it. Written first, so that an unfinished bundle shows as such.",
+  properties: {
+    architectures: { type: "array", items: ARCH },
+    imageRepository: TEXT,
+    images: {
+      type: "array",
+      items: { type: "object", properties: { name: IMAGE_NAME, arch: ARCH }, required: ["name", "arch"] },
+    },
+  },
+  required: ["architectures", "imageRepository", "images"],
+} as const;
 
 const MANIFEST = {
   type: "object",
   properties: {
     format: { const: 1 },
     kubernetes: TEXT,
+    imageTags: IMAGE_TAGS,
+    recipe: RECIPE,
     files: {
       type: "array",
       items: {
@@ -27,13 +55,16 @@ const MANIFEST = {
       type: "array",
       items: {
         type: "object",
-        properties: { name: { type: "string", pattern: "^\\w[\\w.:/@-]*$" }, ...STORED },
+        properties: { name: IMAGE_NAME, ...STORED },
         required: ["name", "arch", "path", "sha256"],
       },
     },
   },
   required: ["format", "kubernetes", "files", "images"],
 } as const;
+
+export type Manifest = FromSchema<typeof MANIFEST>;
+export type ImageTags = Readonly<Record<"etcd" | "coredns" | "pause", string>>;
 
 export interface Stored {
   readonly arch: string;
@@ -47,19 +78,28 @@ export interface Stored {
 export interface Bundle {
   readonly folder: string;
   readonly kubernetes: string;
+  readonly imageTags?: ImageTags;
   readonly files: readonly (Stored & { readonly component: string; readonly version: string })[];
   readonly images: readonly (Stored & { readonly name: string })[];
 }
 
-/** Reads an offline bundle's manifest. The files' contents are checked when a host needs them. */
+export const manifestPath = (folder: string): string => join(folder, "manifest.json");
+
+export async function readManifest(folder: string): Promise<Manifest> {
+  const manifest = await readDataFile(manifestPath(folder), MANIFEST);
+  for (const { path } of [...manifest.files, ...manifest.images]) {
+    if (isAbsolute(path) || normalize(path).split("/")[0] === "..") {
+      throw new KeelsonError(`${manifestPath(folder)} lists '${path}', which is outside the bundle`);
+    }
+  }
+  return manifest;
+}
+
+/** Opens an offline bundle. The files' contents are checked when a host needs them. */
 export async function readBundle(folder: string): Promise<Bundle> {
-  const manifestPath = join(folder, "manifest.json");
-  const { kubernetes, files, images } = await readDataFile(manifestPath, MANIFEST);
+  const { kubernetes, imageTags, files, images } = await readManifest(folder);
 
   async function locate<Entry extends { path: string }>(entry: Entry) {
-    if (isAbsolute(entry.path) || normalize(entry.path).split("/")[0] === "..") {
-      throw new KeelsonError(`${manifestPath} lists '${entry.path}', which is outside the bundle`);
-    }
     const path = join(folder, entry.path);
     const present = (await stat(path).catch(() => undefined))?.isFile() ?? false;
     return { ...entry, path, present };
@@ -68,6 +108,7 @@ export async function readBundle(folder: string): Promise<Bundle> {
   return {
     folder,
     kubernetes,
+    imageTags,
     files: await Promise.all(files.map(locate)),
     images: await Promise.all(images.map(locate)),
   };

@@ -1,9 +1,24 @@
 import type { Artifact, Image } from "../plan.ts";
-import { newestPinned, type Architecture, type Component, type Release } from "../versions.ts";
+import type { KeelsonError } from "../../engine/errors.ts";
+import {
+  KUBERNETES_PROGRAMS,
+  versionFor,
+  type Architecture,
+  type Component,
+  type Release,
+} from "../versions.ts";
 import type { Bundle } from "./bundle.ts";
 import { cachePath } from "./cache.ts";
+import { fullName, parseReference } from "./images/reference.ts";
+import { mirrored, upstreamFile, type Mirror } from "./upstream.ts";
 
-export type Source = { readonly bundle: Bundle } | { readonly cache: string; readonly mirror?: string };
+interface Downloads extends Mirror {
+  readonly cache: string;
+  /** By upstream's URL: the checksum of each file that is not pinned, or why it could not be had. */
+  readonly published: ReadonlyMap<string, string | KeelsonError>;
+}
+
+export type Source = { readonly bundle: Bundle } | Downloads;
 
 export interface Needs {
   readonly release: Release;
@@ -23,10 +38,17 @@ export interface Selection {
   readonly lacks: readonly string[];
 }
 
-const KUBERNETES: readonly Component[] = ["kubeadm", "kubelet", "kubectl"];
+function isNamed(image: { name: string }, name: string): boolean {
+  const [held, wanted] = [parseReference(image.name), parseReference(name)];
+  const anyTag = wanted.tag === undefined && wanted.digest === undefined;
+  return fullName(anyTag ? { ...held, tag: undefined, digest: undefined } : held) === fullName(wanted);
+}
 
-const isNamed = (image: { name: string }, name: string) =>
-  image.name === name || image.name.startsWith(`${name}:`);
+/** Adds kubeadm's own tag to a name that has none, if the bundle recorded it. */
+function withKnownTag(name: string, { imageTags }: Bundle): string {
+  const last = name.split("/").at(-1);
+  return imageTags && (last === "etcd" || last === "coredns") ? `${name}:${imageTags[last]}` : name;
+}
 
 function fromBundle(bundle: Bundle, needs: Needs): Selection {
   const { version, arch, images: needed, unwantedImages } = needs;
@@ -41,7 +63,7 @@ function fromBundle(bundle: Bundle, needs: Needs): Selection {
       (file) =>
         file.component === component &&
         file.arch === arch &&
-        (!KUBERNETES.includes(component) || file.version === version),
+        (!KUBERNETES_PROGRAMS.includes(component) || file.version === version),
     );
     if (file?.present)
       files[component] = { component, version: file.version, path: file.path, sha256: file.sha256 };
@@ -50,7 +72,7 @@ function fromBundle(bundle: Bundle, needs: Needs): Selection {
   const images = bundle.images.filter(
     (image) => image.arch === arch && !unwantedImages.some((name) => isNamed(image, name)),
   );
-  for (const name of needed) {
+  for (const name of needed.map((name) => withKnownTag(name, bundle))) {
     if (!images.some((image) => isNamed(image, name))) lacking.push(`the image ${name} for ${arch}`);
   }
   for (const { path, present } of images) if (!present) lacking.push(`the file ${path}`);
@@ -61,25 +83,27 @@ function fromBundle(bundle: Bundle, needs: Needs): Selection {
   };
 }
 
-function fromUpstream(cache: string, mirror: string | undefined, needs: Needs): Selection {
+function fromUpstream(source: Downloads, needs: Needs): Selection {
   const { release, arch } = needs;
   const files: Selection["files"] = {};
   for (const component of needs.components) {
-    const pins = release.components[component];
-    const newest = newestPinned(release, component);
-    const version = KUBERNETES.includes(component) ? needs.version : newest;
-    const sha256 = pins.sha256[version]?.[arch];
-    if (sha256 === undefined) {
-      const lack = `this Keelson has no checksum for ${component} ${version}; its newest ${release.minor} is ${newest}`;
-      return { files: {}, images: [], lacks: [lack] };
+    const version = versionFor(release, component, needs.version);
+    const { url, pin } = upstreamFile(release, component, version, arch);
+    const sha256 = pin ?? source.published.get(url);
+    if (typeof sha256 !== "string") {
+      const why = [
+        `${component} ${version} is not pinned`,
+        sha256?.message,
+        sha256?.hint?.replace(/\.$/, ""),
+      ];
+      return { files: {}, images: [], lacks: [why.filter(Boolean).join(". ")] };
     }
-    const upstream = pins.url.replaceAll("{version}", version).replaceAll("{arch}", arch);
-    const url = mirror ? `${mirror.replace(/\/+$/, "")}/${upstream.replace("https://", "")}` : upstream;
-    files[component] = { component, version, sha256, url, path: cachePath(cache, sha256) };
+    const path = cachePath(source.cache, sha256);
+    files[component] = { component, version, sha256, url: mirrored(url, source), path };
   }
   return { files, images: [], lacks: [] };
 }
 
 /** The files and images for one host. Without a bundle, hosts pull their images themselves. */
 export const selectArtifacts = (source: Source, needs: Needs): Selection =>
-  "bundle" in source ? fromBundle(source.bundle, needs) : fromUpstream(source.cache, source.mirror, needs);
+  "bundle" in source ? fromBundle(source.bundle, needs) : fromUpstream(source, needs);

@@ -1,8 +1,10 @@
+import { KeelsonError } from "../../engine/errors.ts";
 import { defaultCacheFolder, localPath } from "../local-files.ts";
 import type { ClusterSettings } from "../settings.ts";
-import { loadRelease, type Release } from "../versions.ts";
+import { ARCHITECTURES, KUBERNETES_PROGRAMS, loadRelease, type Release } from "../versions.ts";
 import { readBundle } from "./bundle.ts";
 import type { Source } from "./select.ts";
+import { publishedChecksum, upstreamFile, type Mirror } from "./upstream.ts";
 
 /** A version of Kubernetes, and where its software comes from. */
 export interface Supply {
@@ -12,16 +14,38 @@ export interface Supply {
 }
 
 /** `folder` is where relative paths start. */
+export const releaseFor = (
+  { kube_versions_file }: ClusterSettings,
+  version: string,
+  folder: string,
+): Promise<Release> => loadRelease(version, kube_versions_file && localPath(kube_versions_file, folder));
+
+/** A failure is kept, not thrown: it matters only if some host has that architecture. */
+async function unpinnedChecksums(release: Release, version: string, mirror: Mirror) {
+  const files = KUBERNETES_PROGRAMS.flatMap((component) =>
+    ARCHITECTURES.map((arch) => upstreamFile(release, component, version, arch)),
+  );
+  const keep = (error: unknown) => {
+    if (error instanceof KeelsonError) return error;
+    throw error;
+  };
+  const entries = files
+    .filter(({ pin }) => pin === undefined)
+    .map(async (file) => [file.url, await publishedChecksum(file, mirror).catch(keep)] as const);
+  return new Map(await Promise.all(entries));
+}
+
 export async function openSupply(
   settings: ClusterSettings,
   version: string,
   folder: string,
 ): Promise<Supply> {
-  const { kube_bundle, download_cache = defaultCacheFolder(), download_mirror } = settings;
-  const release = await loadRelease(version);
-  const source =
-    kube_bundle === undefined
-      ? { cache: localPath(download_cache, folder), mirror: download_mirror }
-      : { bundle: await readBundle(localPath(kube_bundle, folder)) };
-  return { version, release, source };
+  const { kube_bundle, download_cache = defaultCacheFolder() } = settings;
+  const release = await releaseFor(settings, version, folder);
+  if (kube_bundle !== undefined) {
+    return { version, release, source: { bundle: await readBundle(localPath(kube_bundle, folder)) } };
+  }
+  const mirror = { mirror: settings.download_mirror, trustMirror: settings.download_mirror_trusted };
+  const published = await unpinnedChecksums(release, version, mirror);
+  return { version, release, source: { ...mirror, cache: localPath(download_cache, folder), published } };
 }

@@ -1,6 +1,7 @@
 import { KeelsonError } from "../../engine/errors.ts";
 import { defineModule } from "../../engine/modules/module.ts";
-import { download, isIntact } from "../artifacts/cache.ts";
+import { isIntact } from "../artifacts/cache.ts";
+import { Meter } from "../artifacts/transfer/meter.ts";
 import { importImage, missingImages, pullImages, unpinOtherTags } from "../host/images.ts";
 import { install, isInstalled, isStaged, stage, stagedPath } from "../host/install.ts";
 import { TEXT } from "./arguments.ts";
@@ -25,17 +26,23 @@ export const kubeFetch = defineModule({
     const damaged = lacking.filter(({ url }) => url === undefined).map(({ path }) => path);
     if (damaged.length > 0) {
       throw new KeelsonError(`${damaged.join(", ")} does not match its checksum`, {
-        hint: "Copy the bundle again. No host was changed.",
+        hint: "Copy the bundle again, or mend it with keelson bundle. No host was changed.",
       });
     }
     const downloads = lacking.flatMap(({ url, path, sha256 }) => (url ? { url, path, sha256 } : []));
     if (downloads.length === 0) return {};
 
     async function apply() {
+      const { download } = await import("../artifacts/transfer/download.ts");
+      const meter = new Meter();
+      const hint = "Without access to upstream, set HTTPS_PROXY, download_mirror or kube_bundle.";
       task.progress(`Downloading ${downloads.length} files`);
+      const all = downloads.map((file) => download(file, { signal: task.signal, meter, hint }));
       // What one failure would cut short is worth keeping for the next run.
-      const all = downloads.map((file) => download(file, task.signal));
-      await Promise.allSettled(all);
+      await meter.reporting(
+        (progress) => task.progress(`Downloaded ${progress}`),
+        () => Promise.allSettled(all),
+      );
       await Promise.all(all);
     }
     return { result: { downloads: downloads.map(({ url }) => url) }, change: { apply } };

@@ -110,10 +110,14 @@ function stepsOf(
   ];
 }
 
-function checkAgainstRunning({ running, settings }: Survey, targets: readonly Arrival[], findings: Findings) {
+function checkAgainstRunning(
+  { running, settings, folder }: Survey,
+  targets: readonly Arrival[],
+  findings: Findings,
+) {
   if (!running || !settings) return;
   findings.add(contradictions(settings, running));
-  const drifted = Object.values(desiredOf(running, settings).changes).flat();
+  const drifted = Object.values(desiredOf(running, settings, folder).changes).flat();
   if (drifted.length > 0)
     findings.warn([], `The cluster's ${drifted.join(", ")} differs from the inventory's`, "Run reconfigure.");
   const apiServers = running.pods.flatMap(

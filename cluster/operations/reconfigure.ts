@@ -5,6 +5,7 @@ import { nodePatch } from "../api/nodes.ts";
 import { hostOf } from "../config/kubeadm.ts";
 import { kubeletConfigOf } from "../config/kubelet.ts";
 import { valueAt } from "../config/overrides.ts";
+import { proxyEnvironment } from "../config/proxy.ts";
 import type { HostPlan } from "../plan.ts";
 import { checkVip } from "../preflight/arrivals.ts";
 import {
@@ -22,7 +23,7 @@ import { metadataOf } from "../preflight/software.ts";
 import { onEach, type Running, type Survey } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
 import { disruptionRefusal } from "../rules/health.ts";
-import { packagesFor } from "../rules/host.ts";
+import { packagesFor, unheededSettings } from "../rules/host.ts";
 import { contradictions } from "../rules/running.ts";
 import { always, type Operation } from "./operation.ts";
 
@@ -75,6 +76,7 @@ async function planMember(
   }
   const { owned, files, lackingNames, changes } = await driftOf(member, desired, probe);
   for (const file of files) findings.refuse([name], etcdChangeRefusal(file));
+  findings.warnings.push(...unheededSettings(member, state.containerd?.isOurs ?? false));
   const metadata = metadataOf(member);
   const plan = memberPlan(member, running);
   const restartsControlPlane = files.some(({ service }) => service !== "kubelet");
@@ -84,6 +86,7 @@ async function planMember(
     pending: changes.length > 0 || state.begun.includes("reconfigure"),
     install: {
       packages: packagesFor(member, desired.settings),
+      proxy: proxyEnvironment(member, desired.settings, desired.configurations.cluster),
       disable_swap:
         valueAt(kubeletConfigOf(desired.configurations.kubelet, member.settings), "failSwapOn") !== false,
       has_swap: state.hasSwap,
@@ -116,7 +119,7 @@ export const reconfigure: Operation = {
     const cluster = await requireMembers(found, findings);
     if (!cluster) return undefined;
     const { running, settings, members } = cluster;
-    const desired = desiredOf(running, settings);
+    const desired = desiredOf(running, settings, found.folder);
     checkClusterChanges(found, running, desired, findings);
     await checkVip(found, settings.control_plane_vip, members, probe, findings);
     await checkKubeconfig(found, running.caHash, findings);

@@ -64,7 +64,7 @@ export const status: Operation = {
     const findings = new Findings();
     const { running, settings } = found;
     const members = (await requireMembers(found, findings))?.members ?? [];
-    const desired = running && settings && desiredOf(running, settings);
+    const desired = running && settings && desiredOf(running, settings, found.folder);
     const driftByHost = new Map<string, string[]>();
     await onEach(
       desired ? members.filter(({ state }) => !state.begun.includes("upgrade")) : [],

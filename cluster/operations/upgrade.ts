@@ -20,7 +20,6 @@ import {
 import type { Probe } from "../preflight/probe.ts";
 import {
   ignoredChecksOf,
-  KUBERNETES_PROGRAMS,
   RUNTIME_PROGRAMS,
   selectFor,
   softwareOf,
@@ -32,6 +31,7 @@ import { perfectHealthRefusal } from "../rules/etcd.ts";
 import { releaseProblems } from "../rules/host.ts";
 import { contradictions } from "../rules/running.ts";
 import { kubeletRefusal, mustMoveRuntime, plainVersion, upgradeRefusal } from "../rules/skew.ts";
+import { KUBERNETES_PROGRAMS } from "../versions.ts";
 import { backupOf } from "./backup.ts";
 import { always, type Operation } from "./operation.ts";
 

@@ -4,23 +4,26 @@ import { KeelsonError, messageOf } from "../../engine/errors.ts";
 import { isList, isMap, toText, type ValueMap } from "../../engine/values.ts";
 import type { Configurations } from "../api/cluster.ts";
 import type { Applied } from "../api/record.ts";
+import { releaseFor } from "../artifacts/supply.ts";
 import { namesLacking } from "../certificates.ts";
 import { configurationChanges, differingFields, fieldsOf, threeWay } from "../config/desired.ts";
 import { changedPaths, ownedFilesOf } from "../config/files.ts";
 import { hostOf, imagesOf, initDocuments, serialize } from "../config/kubeadm.ts";
 import { KUBELET_PATCH } from "../config/kubelet.ts";
 import { override, textAt, valueAt } from "../config/overrides.ts";
+import { proxyEnvironment } from "../config/proxy.ts";
 import type { Rendered } from "../host/render.ts";
 import { appliedOf, wantedEndpoint } from "../rules/running.ts";
 import { plainVersion } from "../rules/skew.ts";
 import type { ClusterSettings } from "../settings.ts";
-import { loadRelease } from "../versions.ts";
 import type { Member } from "./members.ts";
 import type { Probe } from "./probe.ts";
 import type { Running } from "./survey.ts";
 
 export interface Desired {
   readonly settings: ClusterSettings;
+  /** Where the settings' relative paths start. */
+  readonly folder: string;
   readonly configurations: Configurations;
   readonly endpoint: string;
   readonly applied: Applied;
@@ -32,7 +35,7 @@ const textsAt = (root: ValueMap, ...path: string[]) =>
   [valueAt(root, ...path)].filter(isList).flat().map(toText);
 
 /** The running cluster with the inventory's settings applied to it. */
-export function desiredOf(running: Running, settings: ClusterSettings): Desired {
+export function desiredOf(running: Running, settings: ClusterSettings, folder: string): Desired {
   const endpoint = wantedEndpoint(settings, running);
   const former = new Set([...(running.applied?.former_endpoints ?? []), running.endpoint]);
   former.delete(endpoint);
@@ -62,7 +65,7 @@ export function desiredOf(running: Running, settings: ClusterSettings): Desired 
     kubelet: changesOf("kubelet"),
     kubeProxy: changesOf("kubeProxy"),
   };
-  return { settings, configurations, endpoint, applied, changes };
+  return { settings, folder, configurations, endpoint, applied, changes };
 }
 
 export const kubeletVersionOf = ({ node }: Member): string =>
@@ -113,11 +116,12 @@ export async function handEdits(member: Member, running: Running, probe: Probe, 
   });
 }
 
-async function runtimeOf(member: Member, { configurations }: Desired) {
+async function runtimeOf(member: Member, { settings, folder, configurations }: Desired) {
   const { isOurs, version } = member.state.containerd ?? {};
   if (!isOurs || !version) return undefined;
-  const release = await loadRelease(kubeletVersionOf(member));
-  return { version, pauseImage: imagesOf(configurations.cluster, release).pause };
+  const release = await releaseFor(settings, kubeletVersionOf(member), folder);
+  const proxy = proxyEnvironment(member, settings, configurations.cluster);
+  return { version, pauseImage: imagesOf(configurations.cluster, release).pause, proxy };
 }
 
 export async function driftOf(member: Member, desired: Desired, probe: Probe) {

@@ -9,6 +9,7 @@ import { ownedFilesOf } from "../config/files.ts";
 import { CRI_SOCKET, imagesOf, type Registration } from "../config/kubeadm.ts";
 import { kubeletConfigOf } from "../config/kubelet.ts";
 import { valueAt } from "../config/overrides.ts";
+import { proxyEnvironment } from "../config/proxy.ts";
 import type { NodeMetadata, Software } from "../plan.ts";
 import type { Findings } from "../problems.ts";
 import {
@@ -17,10 +18,11 @@ import {
   packagesFor,
   releaseProblems,
   settingsProblems,
+  unheededSettings,
 } from "../rules/host.ts";
 import { overlapProblems } from "../rules/network.ts";
 import type { ClusterSettings } from "../settings.ts";
-import type { Component, Release } from "../versions.ts";
+import { KUBERNETES_PROGRAMS, type Component, type Release } from "../versions.ts";
 import type { Target } from "./members.ts";
 import type { Survey, SurveyedHost } from "./survey.ts";
 
@@ -75,7 +77,6 @@ export function selectFor(host: Target, blueprint: Blueprint, components: readon
   return selection;
 }
 
-export const KUBERNETES_PROGRAMS: readonly Component[] = ["kubeadm", "kubelet", "kubectl"];
 export const RUNTIME_PROGRAMS: readonly Component[] = ["containerd", "runc", "cni-plugins"];
 
 /** Throws if the bundle or the settings cannot supply it. */
@@ -84,11 +85,13 @@ export function softwareOf(host: Target, blueprint: Blueprint, components: reado
   const { files, images } = selectFor(host, blueprint, components);
   const { containerd } = host.state;
   const version = files.containerd?.version ?? (containerd?.isOurs ? containerd.version : undefined);
+  const proxy = proxyEnvironment(host, settings, configurations.cluster);
   const runtime = version
-    ? { version, pauseImage: imagesOf(configurations.cluster, release).pause }
+    ? { version, pauseImage: imagesOf(configurations.cluster, release).pause, proxy }
     : undefined;
   return {
     packages: packagesFor(host, settings),
+    proxy,
     disable_swap: valueAt(kubeletConfigOf(configurations.kubelet, host.settings), "failSwapOn") !== false,
     has_swap: host.state.hasSwap,
     files,
@@ -109,6 +112,8 @@ export function newSoftwareOf(host: Target, blueprint: Blueprint, findings: Find
       getsUpstreamContainerd: getsContainerd && !("bundle" in source),
     }),
   );
+
+  findings.warnings.push(...unheededSettings(host, getsContainerd));
 
   const components = [
     ...KUBERNETES_PROGRAMS,

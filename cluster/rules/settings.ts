@@ -5,7 +5,10 @@ import type { Schema } from "../../engine/schema/schema.ts";
 import { entriesOf, isMap, type ValueMap } from "../../engine/values.ts";
 import { isRange, networkOf, overlap, prefixLength } from "../addresses.ts";
 import { parseTaint } from "../api/nodes.ts";
+import { isMirrorUrl } from "../artifacts/upstream.ts";
 import { valueAt } from "../config/overrides.ts";
+import { proxyFaults } from "../config/proxy.ts";
+import { registryFaults } from "../config/registries.ts";
 import type { Problem } from "../problems.ts";
 import { CLUSTER_SETTINGS, NODE_SETTINGS, type ClusterSettings, type NodeSettings } from "../settings.ts";
 
@@ -66,7 +69,7 @@ function* clusterFaults(settings: ClusterSettings): Generator<string> {
   if (settings.control_plane_vip && !isIPv4(settings.control_plane_vip)) {
     yield `control_plane_vip must be an IPv4 address, not '${settings.control_plane_vip}'`;
   }
-  if (download_mirror !== undefined && !/^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/.test(download_mirror)) {
+  if (download_mirror !== undefined && !isMirrorUrl(download_mirror)) {
     yield "download_mirror must be an http or https URL, without credentials or a query";
   }
   for (const [field, setting] of Object.entries(OWN_SETTING)) {
@@ -93,6 +96,8 @@ function* nodeFaults(name: string, settings: NodeSettings): Generator<string> {
   for (const [key, value] of Object.entries(node_labels)) {
     if (!isLabel(key, value)) yield `node_labels has '${key}: ${value}', which is not a valid label`;
   }
+  yield* registryFaults(settings.registries);
+  yield* proxyFaults(settings);
   const taintIds = new Set<string>();
   for (const text of node_taints) {
     const taint = parseTaint(text);

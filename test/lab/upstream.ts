@@ -1,7 +1,7 @@
 // Kubernetes's programs from their makers' own releases, for machines without micromamba.
 import { chmod } from "node:fs/promises";
 import { join } from "node:path";
-import { download } from "../../cluster/artifacts/cache.ts";
+import { download } from "../../cluster/artifacts/transfer/download.ts";
 import { type Architecture, loadRelease } from "../../cluster/versions.ts";
 import { run } from "./commands.ts";
 import { ARCH } from "./images.ts";
@@ -17,16 +17,13 @@ async function publishedChecksum(url: string) {
 }
 
 export async function downloadPrograms(version: string, folder: string) {
-  const { components } = await loadRelease(version);
+  const { components } = await loadRelease(version, undefined);
   const kubeadmUrl = components.kubeadm.url.replace("{version}", version).replace("{arch}", ARCH);
   const urlOf = (program: string) => new URL(program, kubeadmUrl).href;
 
   async function save(url: string, name: string, pin?: string) {
     const path = join(folder, name);
-    await download(
-      { url, path, sha256: pin ?? (await publishedChecksum(url)) },
-      AbortSignal.timeout(900_000),
-    );
+    await download({ url, path, sha256: pin ?? (await publishedChecksum(url)) });
     await chmod(path, 0o755);
   }
 

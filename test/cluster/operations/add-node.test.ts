@@ -25,7 +25,6 @@ const REFUSALS = [
   [{ vars: { kube_version: 1.3 } }, /read as the number 1.3: write a whole version in quotes/],
   [{ vars: { kube_version: "1.34" } }, /must name a patch release/],
   [{ vars: { kube_version: undefined } }, /needs kube_version/],
-  [{ vars: { kube_version: "1.34.99" } }, /no checksum for kubeadm 1.34.99; its newest 1.34 is 1.34.\d+/],
   [{ wVars: { kube_version: "1.34.2" } }, /^w: kube_version differs from cp's/],
   [{ vars: { pod_subnet: "10.96.0.0/16" } }, /overlaps service_subnet/],
   [{ vars: { pod_subnet: "10.244.0.1/16" } }, /does not start its range/],
