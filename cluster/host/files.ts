@@ -31,8 +31,10 @@ export async function observeFiles(host: Host, paths: readonly string[]) {
 const PREVIOUS = `${STATE}/previous`;
 
 // kubelet takes any file in its manifests' folder for a pod, unless the name starts with a dot.
+// containerd takes a registry's empty folder for its configuration, and then skips the default one.
 const FUNCTIONS = sh`${WITHIN}
   place() { mkdir -p "\${2%/*}"; cp -p "$1" "\${2%/*}/.keelson-new"; sync "\${2%/*}/.keelson-new"; mv "\${2%/*}/.keelson-new" "$2"; }
+  remove() { rm -f "$1"; case \${1%/*} in *.d/*) rmdir "\${1%/*}" 2>/dev/null || true ;; esac; }
   serves_cri() { ctr plugins list | awk '$1 ~ /\\.cri\\./ || $2 == "cri" { seen = 1; if ($NF != "ok") bad = 1 } END { exit bad || !seen }'; }
   stays_up() { pid=$(systemctl show --property=MainPID --value "$1"); sleep 3; [ "$pid" != 0 ] && [ -e "/proc/$pid" ]; }
   pod_state() {
@@ -59,7 +61,7 @@ function recoveryOf(service: string, timeout: number): Script {
 
 const put = ({ path, content, secret }: FileChange) =>
   content === undefined
-    ? sh`rm -f ${path}`
+    ? sh`remove ${path}`
     : sh`${write("new", content)}; chmod ${secret || path.startsWith("/etc/kubernetes/manifests/") ? 600 : 644} new; place new ${path}`;
 
 function changeService(service: string, changes: readonly FileChange[], timeout: number): Script {
@@ -71,7 +73,7 @@ function changeService(service: string, changes: readonly FileChange[], timeout:
     ${Script.join(changes.map(put))}
     if ! { ${restartOf(service)} && ${recoveryOf(service, timeout)}; }; then
       ${isStaticPod(service) ? sh`tail -q -n 10 "$(ls -t /var/log/pods/kube-system_${service}-*/*/*.log | head -n 1)"` : sh`journalctl --no-pager --lines 10 --unit ${service}`} || true
-      ${each((path, saved) => sh`if [ -e ${saved} ]; then place ${saved} ${path}; else rm -f ${path}; fi`)}
+      ${each((path, saved) => sh`if [ -e ${saved} ]; then place ${saved} ${path}; else remove ${path}; fi`)}
       ${restartOf(service)} || true
       echo ${service} "did not recover with the new configuration, and has its old one back."
       exit 1

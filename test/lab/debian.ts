@@ -32,13 +32,8 @@ export function ensureLabTools() {
   });
 }
 
-function bootstrap(name: string, options: string[]) {
-  const argv = [
-    "mmdebstrap",
-    "--keyring=/usr/share/keyrings/debian-archive-keyring.gpg",
-    ...options,
-    "trixie",
-  ];
+function bootstrap(name: string, options: string[], suite = "trixie") {
+  const argv = ["mmdebstrap", "--keyring=/usr/share/keyrings/debian-archive-keyring.gpg", ...options, suite];
   return cached(name, argv, (folder) => {
     ensureLabTools();
     // In a namespace of its own, a killed build leaves no mount behind.
@@ -58,10 +53,14 @@ export const hostRoot = () =>
   ]);
 
 /** Packages and their dependencies, unpacked but not installed. Their programs run under `chroot`. */
-export const unpackedPackages = (name: string, packages: string[], options: string[] = []) =>
-  bootstrap(name, [
-    "--variant=extract",
-    `--include=base-files ${packages.join(" ")}`,
-    '--extract-hook=ls "$1/var/cache/apt/archives" >"$1/packages"',
-    ...options,
-  ]);
+export const unpackedPackages = (name: string, packages: string[], options: string[] = [], suite?: string) =>
+  bootstrap(
+    name,
+    [
+      "--variant=extract",
+      `--include=base-files ${packages.join(" ")}`,
+      '--extract-hook=ls "$1/var/cache/apt/archives" >"$1/packages"',
+      ...options,
+    ],
+    suite,
+  );
