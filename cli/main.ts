@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import { defineBundleFlags, type BundleFlags } from "./bundle/flags.ts";
 import { EXIT } from "./exit-codes.ts";
 import { defineRunFlags, type RunFlags } from "./run/flags.ts";
 import { defineStatusFlags, type StatusFlags } from "./status/flags.ts";
@@ -22,6 +23,11 @@ defineRunFlags(program.command("run")).action(async (playbooks: string[], flags:
 defineStatusFlags(program.command("status")).action(async (flags: StatusFlags) => {
   const { statusCommand } = await import("./status/command.ts");
   process.exitCode = await statusCommand(flags);
+});
+
+defineBundleFlags(program.command("bundle")).action(async (folder: string, flags: BundleFlags) => {
+  const { bundleCommand } = await import("./bundle/command.ts");
+  process.exitCode = await bundleCommand(folder, flags);
 });
 
 await program.parseAsync();

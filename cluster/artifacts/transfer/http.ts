@@ -13,7 +13,7 @@ export type Response = Dispatcher.ResponseData;
 
 /** Asked anew at each redirect, so that one server's credentials never reach another. */
 export interface Authorizer {
-  headerFor(url: URL): Promise<string | undefined>;
+  headerFor(url: URL): string | undefined;
   /** Takes up a challenge to the header `refused`. False if there is nothing more to try. */
   answer(url: URL, challenge: string, refused: string | undefined): Promise<boolean>;
 }
@@ -88,7 +88,7 @@ export async function get(address: string, request: Request): Promise<Response> 
   const challengers = new Set<string>();
   let url = new URL(address);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    const authorization = await authorizer?.headerFor(url);
+    const authorization = authorizer?.headerFor(url);
     const response = await dispatcherFor(url, silenceMs).request({
       method: "GET",
       origin: url.origin,

@@ -16,6 +16,10 @@ export class Meter {
     return [...this.#files.values()].reduce((sum, file) => sum + file[of], 0);
   }
 
+  get isIdle(): boolean {
+    return this.#files.size === 0;
+  }
+
   describe(): string {
     return `${sizeText(this.#total("held"))} of ${sizeText(this.#total("size"))}`;
   }
