@@ -42,6 +42,8 @@ export type NodeRef = {
 /** A host's software and configuration. */
 export type Software = {
   readonly packages: readonly string[];
+  /** The environment for installing them. It may hold a password. */
+  readonly proxy: Readonly<Record<string, string>>;
   readonly disable_swap: boolean;
   readonly has_swap: boolean;
   readonly files: Readonly<Partial<Record<Component, Artifact>>>;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { InterfaceAddress } from "../host/state.ts";
 import type { HostFile } from "../plan.ts";
 import type { ClusterSettings, NodeSettings } from "../settings.ts";
-import { containerdFiles } from "./containerd.ts";
+import { containerdFiles, type Containerd } from "./containerd.ts";
 import { kubeletFiles } from "./kubelet.ts";
 import { vipFiles } from "./vip.ts";
 
@@ -13,11 +13,11 @@ export interface Configured {
 }
 
 /** Absent where containerd is not ours to configure. */
-export type Runtime = { readonly version: string; readonly pauseImage: string } | undefined;
+export type Runtime = Containerd | undefined;
 
 /** Every configuration file that Keelson owns on a host. */
 export const ownedFilesOf = (host: Configured, cluster: ClusterSettings, runtime: Runtime): HostFile[] => [
-  ...(runtime ? containerdFiles(runtime, host.settings, cluster) : []),
+  ...(runtime ? containerdFiles(runtime, host.settings) : []),
   ...kubeletFiles(host.settings),
   ...(host.controlPlane ? vipFiles(cluster, host.own) : []),
 ];

@@ -4,6 +4,7 @@ import { runOrFail } from "../../engine/modules/remote.ts";
 import { sh } from "../../engine/transport/script.ts";
 import { isList, isMap, toText, type ValueMap } from "../../engine/values.ts";
 import { valueAt } from "../config/overrides.ts";
+import { passwordsIn } from "../config/passwords.ts";
 import { BEGUN, STAGED, STATE } from "../host/paths.ts";
 import { describeProblems, Findings } from "../problems.ts";
 import { misspellings } from "../rules/spelling.ts";
@@ -21,14 +22,11 @@ export const kubeSettings = defineModule({
   summary:
     "Collects the host's cluster settings, as this play sees them, into `kube_given` for kube_preflight.",
   args: {},
-  plan: (_args, { variables }) => ({
-    variables: {
-      kube_given: {
-        settings: Object.fromEntries(SETTING_NAMES.map((name) => [name, variables.get(name)])),
-        misspellings: misspellings(variables.names()),
-      },
-    },
-  }),
+  plan(_args, task) {
+    const settings = Object.fromEntries(SETTING_NAMES.map((name) => [name, task.variables.get(name)]));
+    for (const password of passwordsIn(settings)) task.mask(password);
+    return { variables: { kube_given: { settings, misspellings: misspellings(task.variables.names()) } } };
+  },
 });
 
 export const kubePreflight = defineModule({

@@ -4,7 +4,7 @@ import { CONTROL_PLANE_PORTS, WORKER_PORTS } from "../config/kubeadm.ts";
 import { valueAt } from "../config/overrides.ts";
 import type { HostState } from "../host/state.ts";
 import type { Problem } from "../problems.ts";
-import type { ClusterSettings } from "../settings.ts";
+import type { ClusterSettings, NodeSettings } from "../settings.ts";
 import type { Release } from "../versions.ts";
 
 export interface NewHost {
@@ -113,6 +113,19 @@ export function* settingsProblems(host: NewHost, settings: ClusterSettings): Gen
     const message = `has another pod network's ${state.foreignCniConfigs.join(", ")} in /etc/cni/net.d`;
     yield { hosts: [name], message, hint: "Remove it, or set pod_network: none." };
   }
+}
+
+/** Settings that reach only a containerd which Keelson installed. */
+export function* unheededSettings(
+  { name, settings }: { readonly name: string; readonly settings: NodeSettings },
+  ownsContainerd: boolean,
+): Generator<Problem> {
+  const given = (["registries", "http_proxy", "https_proxy", "containerd_config"] as const).filter(
+    (setting) => Object.keys(settings[setting] ?? {}).length > 0,
+  );
+  if (ownsContainerd || given.length === 0) return;
+  const message = `its containerd is not Keelson's, and will not get ${given.join(", ")}`;
+  yield { hosts: [name], message, hint: "Configure it yourself." };
 }
 
 export function* clockProblems({ name, state }: NewHost, controlPlane: HostState): Generator<Problem> {

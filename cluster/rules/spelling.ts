@@ -9,6 +9,8 @@ const OTHER_NAMES = new Map(
     pod_subnet: ["pod_cidr", "pod_network_cidr", "kube_pods_subnet"],
     service_subnet: ["service_cidr", "kube_service_addresses"],
     pod_network: ["kube_network_plugin"],
+    registries: ["containerd_registries_mirrors", "containerd_registry_auth"],
+    no_proxy: ["additional_no_proxy"],
   }).flatMap(([ours, theirs]) => theirs.map((name) => [name, ours] as const)),
 );
 
@@ -26,7 +28,7 @@ export function misspellings(variableNames: Iterable<string>): string[] {
   const names = new Set(variableNames);
   return [...names].flatMap((name) => {
     const meant = meaningOf(name);
-    return meant && !names.has(meant)
+    return meant && !names.has(meant) && !SETTING_NAMES.includes(name)
       ? `${name} is not a setting: rename it to ${meant}, or set that as well`
       : [];
   });
