@@ -10,6 +10,11 @@ import { CLIENTS, fixtures, QUICK, unreachable } from "./support.ts";
 
 const count = (sshd, pattern) => sshd.log().match(pattern)?.length ?? 0;
 const logins = (sshd) => count(sshd, /^Accepted /gm);
+/** By the kernel's table, since sshd does not log every end in the same words. */
+function openConnections({ port }) {
+  const hex = port.toString(16).toUpperCase().padStart(4, "0");
+  return readFileSync("/proc/net/tcp", "utf8").match(new RegExp(`:${hex} \\w+:\\w+ 01 `, "g"))?.length ?? 0;
+}
 
 const hostBlock = (name, sshd, first = "") => `Host ${name}
   ${first}
@@ -53,8 +58,9 @@ for (const ansible_connection of CLIENTS) {
         names,
       );
       assert.equal(logins(bastion), earlier + 1);
+      await eventually(() => openConnections(bastion) === 1);
       await connections.close();
-      await eventually(() => count(bastion, /^Disconnected from user/gm) === earlier + 1);
+      await eventually(() => openConnections(bastion) === 0);
     });
 
     it("gets separate runs through the bastion's throttling", async () => {
