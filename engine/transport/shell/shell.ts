@@ -29,7 +29,7 @@ export class Shell {
   #interrupt: ((reason: unknown) => void) | undefined;
   /** Set while a script runs and none of its input is still to be sent. */
   #mayPrompt = false;
-  #prompt: NodeJS.Immediate | undefined;
+  #isPromptDue = false;
 
   static async open(account: Account, options: { readonly spare: boolean }): Promise<Shell> {
     const shell = await launch(account, SHELL_PROGRAM, options);
@@ -59,8 +59,10 @@ export class Shell {
 
   /** Follows part of an answer with an empty line, which the shell skips once the script has ended. */
   #promptSoon(): void {
-    this.#prompt ??= setImmediate(() => {
-      this.#prompt = undefined;
+    if (this.#isPromptDue) return;
+    this.#isPromptDue = true;
+    setImmediate(() => {
+      this.#isPromptDue = false;
       if (this.#mayPrompt) this.#process.link.stdin.write("\n");
     });
   }
