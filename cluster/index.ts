@@ -8,6 +8,7 @@ import * as files from "./modules/files.ts";
 import * as health from "./modules/health.ts";
 import * as kubeadm from "./modules/kubeadm.ts";
 import * as kubeconfig from "./modules/kubeconfig.ts";
+import * as network from "./modules/network.ts";
 import * as node from "./modules/node.ts";
 import * as objects from "./modules/objects.ts";
 import * as preflight from "./modules/preflight.ts";
@@ -25,6 +26,7 @@ export const clusterModules: readonly Module[] = [
   health,
   kubeadm,
   kubeconfig,
+  network,
   node,
   objects,
   preflight,

@@ -42,10 +42,11 @@ const DESCRIPTION = {
   service_subnet: { type: "string", default: "10.96.0.0/12", description: "The range of Service addresses." },
   pod_network: {
     type: "string",
-    enum: ["builtin", "none"],
+    enum: ["builtin", "flannel", "calico", "cilium", "manifests", "none"],
     default: "builtin",
     description: "With none, you install a network plugin yourself.",
   },
+  pod_network_manifests: { ...TEXT_LIST, description: "The files that `pod_network: manifests` applies." },
   kube_bundle: { type: "string", description: "The folder of an offline bundle." },
   download_mirror: { type: "string", description: "A URL that serves upstream's files under HOST/PATH." },
   download_mirror_trusted: {

@@ -31,8 +31,8 @@
   become: true
   any_errors_fatal: true
   roles:
-    - config_maps
     - cluster_addons
+    - config_maps
 
 - name: Reconfigure the workers
   hosts: workers:!control_plane

@@ -5,6 +5,8 @@ import { TRY_ANOTHER } from "../host/any-host.ts";
 import { ADMIN_CONF, ENVIRONMENT } from "../host/paths.ts";
 import { LOCAL_KUBECTL } from "../host/static-pods.ts";
 
+export const APPLY = ["apply", "--server-side", "--force-conflicts", "--field-manager=keelson", "-f", "-"];
+
 /** kubectl as the administrator, on a control-plane host. */
 export const kubectlScript = (args: readonly string[]) => sh`${ENVIRONMENT}
   [ -e ${ADMIN_CONF} ] || { echo "The control-plane host has no cluster:" ${ADMIN_CONF} "is missing" >&2; exit ${TRY_ANOTHER}; }

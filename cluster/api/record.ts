@@ -6,6 +6,8 @@ export const RECORD = "keelson-settings";
 
 export type Applied = {
   readonly pod_network: string;
+  /** Stands for the `pod_network_manifests` that were last applied. */
+  readonly manifests_sha256?: string;
   readonly control_plane_vip: string;
   readonly control_plane_vip_router_id?: number;
   readonly kubeadm_cluster_config: ValueMap;

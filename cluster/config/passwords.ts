@@ -1,10 +1,17 @@
-import { unescape } from "node:querystring";
 import { entriesOf, isList, isMap, type Value, type ValueMap } from "../../engine/values.ts";
 
 const WITH_PASSWORDS = ["registries", "http_proxy", "https_proxy", "containerd_config"];
 
-/** People type a URL's password with its @, # and / as they are, or encoded. Programs read only the latter. */
-export const encodeLogin = (text: string): string => encodeURIComponent(unescape(text));
+/** People type a URL's password encoded, or with its @, # and % as they are. */
+function decodeLogin(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+export const encodeLogin = (text: string): string => encodeURIComponent(decodeLogin(text));
 
 function passwordsAt(key: string, value: Value): string[] {
   if (isList(value)) return value.flatMap((item) => passwordsAt(key, item));
@@ -16,7 +23,7 @@ function passwordsAt(key: string, value: Value): string[] {
 
 function inUrl(text: string): string[] {
   const password = /^[^:]*:(.*)@/s.exec(text.replace(/^\w+:\/\//, ""))?.[1];
-  return password ? [password, unescape(password), encodeLogin(password)] : [];
+  return password ? [password, decodeLogin(password), encodeLogin(password)] : [];
 }
 
 /** The passwords in a host's settings, valid or not, in each form that they take on the way to the host. */

@@ -5,7 +5,7 @@ import type { Host } from "../../engine/transport/host.ts";
 import { sh } from "../../engine/transport/script.ts";
 import type { ValueMap } from "../../engine/values.ts";
 import { CONFIG_MAPS, readConfigMap, type Configurations } from "../api/cluster.ts";
-import { kubectl, patch } from "../api/kubectl.ts";
+import { APPLY, kubectl, patch } from "../api/kubectl.ts";
 import { RECORD, recordIn, recordOf, type Applied } from "../api/record.ts";
 import { toYaml } from "../config/kubeadm.ts";
 import { moveToEndpoint, strandedKubeconfigs } from "../host/endpoint.ts";
@@ -75,13 +75,7 @@ export const kubeConfigMaps = defineModule({
     const updates = [...moves, ...stored.toReversed()];
     if (updates.length === 0 && isDeepStrictEqual(last, applied)) return {};
 
-    const writeRecord = (value: Applied) =>
-      kubectl(
-        api,
-        "record the settings",
-        ["apply", "--server-side", "--force-conflicts", "--field-manager=keelson", "-f", "-"],
-        recordOf(value),
-      );
+    const writeRecord = (value: Applied) => kubectl(api, "record the settings", APPLY, recordOf(value));
     async function apply() {
       const probe = sh`${ENVIRONMENT}; kubectl --kubeconfig ${ADMIN_CONF} --server https://${endpoint} --request-timeout 5s get --raw /readyz`;
       const reach = () => runOrFail(api, "reach it", probe).then(() => undefined);

@@ -1,11 +1,9 @@
 import { defineModule } from "../../engine/modules/module.ts";
 import { isList, type ValueMap } from "../../engine/values.ts";
-import { kubectl } from "../api/kubectl.ts";
+import { APPLY, kubectl } from "../api/kubectl.ts";
 import { satisfies, textAt } from "../config/overrides.ts";
 import { anyHost } from "../host/any-host.ts";
 import { VIA } from "./arguments.ts";
-
-const APPLY = ["apply", "--server-side", "--force-conflicts", "--field-manager=keelson", "-f", "-"];
 
 const labelOf = (object: unknown) => `${textAt(object, "kind")}/${textAt(object, "metadata", "name")}`;
 

@@ -12,10 +12,11 @@ import {
 } from "../config/kubeadm.ts";
 import { sharedPaths } from "../host/shared-files.ts";
 import { STATIC_PODS } from "../host/static-pods.ts";
+import { networkForAddNode } from "../networks/plan.ts";
 import type { HostPlan, Installation } from "../plan.ts";
 import {
-  checkBuiltinNetwork,
   checkIdentities,
+  checkPodNetwork,
   checkSharedEndpoint,
   checkVip,
   decideArrivals,
@@ -79,6 +80,7 @@ function stepsOf(
   targets: readonly Arrival[],
   hosts: Record<string, HostPlan>,
   stale: readonly { name: string }[],
+  networkStep?: string,
 ) {
   const those = (test: (host: Arrival) => boolean, step: (hosts: Arrival[]) => string) => {
     const chosen = targets.filter(test);
@@ -94,6 +96,7 @@ function stepsOf(
       ({ action }) => action === "init",
       (one) => `${listed(one)}: create the cluster`,
     ),
+    ...(networkStep ? [networkStep] : []),
     ...stale.map(({ name }) => `remove the stale etcd member ${name}`),
     ...those(
       (host) => host.action === "join" && host.controlPlane,
@@ -147,7 +150,7 @@ export const addNode: Operation = {
 
     const initialiser = targets.find(({ action }) => action === "init");
     const endpoint = withPort(running?.endpoint ?? endpointOf(settings) ?? initialiser?.own.address ?? "");
-    checkBuiltinNetwork(found, settings, targets, findings);
+    checkPodNetwork(found, settings, targets, findings);
     await checkVip(found, settings.control_plane_vip, targets, probe, findings);
     if (joiningControlPlanes.length > 0) checkSharedEndpoint(found, settings, endpoint, findings);
     if (knowsCa) await checkKubeconfig(found, caHash, findings);
@@ -181,6 +184,9 @@ export const addNode: Operation = {
         abandons_join: host.controlPlane && action === "join" && state.kubeadm.unfinished !== undefined,
       };
     }
+    const arriving = targets.filter(({ action }) => action !== "none");
+    const network = await networkForAddNode(found, { settings, supply, via, arriving }, findings);
+    const applied = { ...appliedOf(settings), manifests_sha256: network?.manifests_sha256 };
     const isNew = !running || running.isBeingCreated;
     return {
       cluster: {
@@ -189,14 +195,16 @@ export const addNode: Operation = {
         pod_subnet: settings.pod_subnet,
         builtin_network: settings.pod_network === "builtin",
         corefile: settings.coredns_corefile ?? null,
-        record: isNew ? recordOf(appliedOf(settings)) : null,
+        network: network?.network ?? null,
+        record: isNew ? recordOf(applied) : null,
         stale_members: stale.map(({ name, address }) => ({ name, address, control_plane: true, via })),
         shared_paths: sharedPaths(configurations.cluster),
         kubeconfig_path: kubeconfigPathOf(found),
       },
       hosts,
+      files: network?.fetched,
       headline: `Kubernetes ${version} at ${endpoint}; ${targets.filter(({ action }) => action === "none").length} already in the cluster`,
-      steps: stepsOf(targets, hosts, stale),
+      steps: stepsOf(targets, hosts, stale, network?.description),
     };
   },
 };

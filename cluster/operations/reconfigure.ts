@@ -6,6 +6,7 @@ import { hostOf } from "../config/kubeadm.ts";
 import { kubeletConfigOf } from "../config/kubelet.ts";
 import { valueAt } from "../config/overrides.ts";
 import { proxyEnvironment } from "../config/proxy.ts";
+import { networkForReconfigure } from "../networks/plan.ts";
 import type { HostPlan } from "../plan.ts";
 import { checkVip } from "../preflight/arrivals.ts";
 import {
@@ -139,8 +140,11 @@ export const reconfigure: Operation = {
       (which) => desired.changes[which].length > 0,
     );
     const discarded = plans.flatMap(({ name, discarded }) => discarded.map((edit) => `${edit} on ${name}`));
+    const network = await findings.attempt([], () => networkForReconfigure(running, settings, found.folder));
+    const manifests_sha256 = (network ?? running.applied)?.manifests_sha256;
     const steps = [
       ...stepsOf(true),
+      ...(network ? [network.description] : []),
       ...changed.map(
         (which) => `the ConfigMap ${CONFIG_MAPS[which].name}: ${desired.changes[which].join(", ")}`,
       ),
@@ -155,7 +159,8 @@ export const reconfigure: Operation = {
         configurations: Object.fromEntries(
           changed.map((which) => [which, desired.configurations[which]]),
         ) as ValueMap,
-        applied: desired.applied,
+        applied: { ...desired.applied, manifests_sha256 },
+        network: network?.network ?? null,
         builtin_network: settings.pod_network === "builtin",
         corefile: settings.coredns_corefile ?? null,
         kubeconfig_path: kubeconfigPathOf(found),

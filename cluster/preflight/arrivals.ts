@@ -62,24 +62,23 @@ export function checkIdentities(
   }
 }
 
-export function checkBuiltinNetwork(
+export function checkPodNetwork(
   found: Survey,
   settings: ClusterSettings,
   targets: readonly Arrival[],
   findings: Findings,
 ) {
   const arriving = targets.filter(({ action }) => action !== "none");
-  if (settings.pod_network !== "builtin" || arriving.length === 0) return;
+  const usesNodeRanges = ["builtin", "flannel", "cilium"].includes(settings.pod_network);
+  if (!usesNodeRanges || arriving.length === 0) return;
   const addressByNode = new Map<string, string>();
   for (const node of found.running?.nodes ?? []) {
     const address = addressOf(node);
     if (address) addressByNode.set(node.metadata.name, address);
   }
   for (const { settings, own } of targets) addressByNode.set(settings.node_name, own.address);
-  findings.add([
-    ...subnetProblems(arriving, addressByNode),
-    ...capacityProblems(settings, addressByNode.size),
-  ]);
+  if (settings.pod_network === "builtin") findings.add(subnetProblems(arriving, addressByNode));
+  findings.add(capacityProblems(settings, addressByNode.size));
 }
 
 /** Taking an address that another machine uses would cut that machine off. */

@@ -109,8 +109,10 @@ export function* settingsProblems(host: NewHost, settings: ClusterSettings): Gen
       hint: "Install it there.",
     };
   }
-  if (settings.pod_network === "builtin" && state.foreignCniConfigs.length > 0) {
-    const message = `has another pod network's ${state.foreignCniConfigs.join(", ")} in /etc/cni/net.d`;
+  // A join that was cut short may have left the network's own file.
+  const foreign = state.foreignCniConfigs.filter((file) => !file.includes(settings.pod_network));
+  if (!["none", "manifests"].includes(settings.pod_network) && foreign.length > 0) {
+    const message = `has another pod network's ${foreign.join(", ")} in /etc/cni/net.d`;
     yield { hosts: [name], message, hint: "Remove it, or set pod_network: none." };
   }
 }

@@ -7,7 +7,7 @@ import type { HostState, InterfaceAddress } from "../host/state.ts";
 import type { Problem } from "../problems.ts";
 import type { ClusterSettings, NodeSettings } from "../settings.ts";
 
-const POD_BRIDGE = "cni0";
+const POD_DEVICES = ["cni0", "flannel.1", "vxlan.calico", "tunl0", "cilium_host"];
 
 /**
  * The host's address in the cluster: the one that its settings ask for, else the first of `preferred` that it
@@ -46,7 +46,7 @@ export function* overlapProblems(
 ): Generator<Problem> {
   for (const setting of ["pod_subnet", "service_subnet"] as const) {
     for (const { device, network } of addresses) {
-      if (device === POD_BRIDGE || !overlap(settings[setting], network)) continue;
+      if (POD_DEVICES.includes(device) || !overlap(settings[setting], network)) continue;
       const message = `${setting} ${settings[setting]} overlaps the network ${network} on ${device}`;
       yield { hosts: [name], message, hint: `Choose another ${setting}.` };
     }
@@ -66,7 +66,7 @@ export function* subnetProblems(
     yield {
       hosts: arriving.filter(({ own }) => own.network === network).map(({ name }) => name),
       message: `the built-in network needs all nodes on one subnet, but ${network} lacks ${first[0]} (${first[1]})${others}`,
-      hint: "Pick a shared one with node_subnet, or set pod_network: none and install an overlay.",
+      hint: "Pick a shared one with node_subnet, or choose another pod_network, such as flannel.",
     };
   }
 }

@@ -60,6 +60,9 @@ function* clusterFaults(settings: ClusterSettings): Generator<string> {
   if (isRange(service_subnet) && prefixLength(service_subnet) > 28) {
     yield `service_subnet ${service_subnet} is too small: DNS takes its tenth address`;
   }
+  if (settings.pod_network_manifests.length > 0 && settings.pod_network !== "manifests") {
+    yield `pod_network_manifests needs pod_network: manifests, not ${settings.pod_network}`;
+  }
   if (!DNS_NAME.test(settings.cluster_name)) {
     yield `cluster_name may hold only lower-case letters, digits, '-' and '.', unlike '${settings.cluster_name}'`;
   }

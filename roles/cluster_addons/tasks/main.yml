@@ -4,11 +4,6 @@
     kube_objects:
       via: "{{ kube_cluster.via }}"
   block:
-    - name: Record the settings
-      kube_objects:
-        objects: ["{{ kube_cluster.record }}"]
-      when: kube_cluster.record | default(none) is not none
-
     # Before the pod network, with which CoreDNS starts.
     - name: Set CoreDNS's Corefile
       kube_objects:
@@ -33,3 +28,15 @@
             roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "keelson:pod-network" }
             subjects: [{ apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:nodes" }]
       when: kube_cluster.builtin_network
+
+    - name: Apply the pod network
+      kube_network:
+        network: "{{ kube_cluster.network }}"
+        timeout: "{{ kube_cluster.timeout }}"
+      when: kube_cluster.network is not none
+
+    # Last: once this exists, add_node leaves the network alone.
+    - name: Record the settings
+      kube_objects:
+        objects: ["{{ kube_cluster.record }}"]
+      when: kube_cluster.record | default(none) is not none
