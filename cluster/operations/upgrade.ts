@@ -28,7 +28,7 @@ import {
 import { onEach, type Running } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
 import { perfectHealthRefusal } from "../rules/etcd.ts";
-import { releaseProblems } from "../rules/host.ts";
+import { cgroupProblems, glibcProblems } from "../rules/host.ts";
 import { contradictions } from "../rules/running.ts";
 import { kubeletRefusal, mustMoveRuntime, plainVersion, upgradeRefusal } from "../rules/skew.ts";
 import { KUBERNETES_PROGRAMS } from "../versions.ts";
@@ -108,27 +108,29 @@ function runtimeMoveOf(member: Member, blueprint: Blueprint, findings: Findings)
   return undefined;
 }
 
-async function softwareFor(
+/** Once its upgrade has begun, a host's kubeadm and its files no longer agree, and there is no telling. */
+async function checkEdits(
   member: Member,
-  blueprint: Blueprint,
   running: Running,
+  target: string,
   probe: Probe,
   findings: Findings,
 ) {
-  const runtime = runtimeMoveOf(member, blueprint, findings);
-  const kubeletConfig = kubeletConfigOf(running.configurations.kubelet, member.settings);
-  const getsUpstreamContainerd = runtime !== undefined && !("bundle" in blueprint.source);
-  findings.add(releaseProblems(member, blueprint.release, { kubeletConfig, getsUpstreamContainerd }));
+  if (member.state.begun.includes("upgrade") || (member.controlPlane && running.version === target)) return;
+  const edits = await handEdits(member, running, probe);
+  if (edits.length === 0) return;
+  const hint = "Put what should stay in the inventory, and run reconfigure first.";
+  findings.refuse([member.name], `kubeadm would discard ${edits.join("; ")}`, hint);
+}
 
-  // Once its upgrade has begun, a host's kubeadm and its files no longer agree.
-  const edits = member.state.begun.includes("upgrade") ? [] : await handEdits(member, running, probe);
-  if (edits.length > 0 && !(member.controlPlane && running.version === blueprint.version)) {
-    const hint = "Put what should stay in the inventory, and run reconfigure first.";
-    findings.refuse([member.name], `kubeadm would discard ${edits.join("; ")}`, hint);
-  }
+function softwareFor(member: Member, blueprint: Blueprint, findings: Findings) {
+  const { release, configurations, source } = blueprint;
+  findings.add(cgroupProblems(member, release, kubeletConfigOf(configurations.kubelet, member.settings)));
+  const movesRuntime = runtimeMoveOf(member, blueprint, findings) !== undefined;
+  if (movesRuntime && !("bundle" in source)) findings.add(glibcProblems(member, release));
   const software = softwareOf(member, blueprint, [
     ...KUBERNETES_PROGRAMS,
-    ...(runtime ? RUNTIME_PROGRAMS : []),
+    ...(movesRuntime ? RUNTIME_PROGRAMS : []),
   ]);
   // The rest is reconfigure's business, but containerd's configuration names the new sandbox image.
   return {
@@ -185,11 +187,10 @@ export const upgrade: Operation = {
     const skipsJob = "bundle" in supply.source && members.length < running.nodes.length;
     const hosts: Record<string, HostPlan> = {};
     await onEach(pending, async (member) => {
+      await findings.attempt([member.name], () => checkEdits(member, running, target, probe, findings));
       hosts[member.name] = {
         ...memberPlan(member, running),
-        install: await findings.attempt([member.name], () =>
-          softwareFor(member, blueprint, running, probe, findings),
-        ),
+        install: await findings.attempt([member.name], () => softwareFor(member, blueprint, findings)),
         kubeadm_step: applies(member)
           ? "apply"
           : !member.controlPlane || controlPlanes.includes(member)

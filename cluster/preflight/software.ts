@@ -16,7 +16,8 @@ import {
   clockProblems,
   fitnessProblems,
   packagesFor,
-  releaseProblems,
+  cgroupProblems,
+  glibcProblems,
   settingsProblems,
   unheededSettings,
 } from "../rules/host.ts";
@@ -106,12 +107,8 @@ export function newSoftwareOf(host: Target, blueprint: Blueprint, findings: Find
   const { release, configurations, source } = blueprint;
   const getsContainerd = !host.settings.use_host_containerd;
   const kubeletConfig = kubeletConfigOf(configurations.kubelet, host.settings);
-  findings.add(
-    releaseProblems(host, release, {
-      kubeletConfig,
-      getsUpstreamContainerd: getsContainerd && !("bundle" in source),
-    }),
-  );
+  findings.add(cgroupProblems(host, release, kubeletConfig));
+  if (getsContainerd && !("bundle" in source)) findings.add(glibcProblems(host, release));
 
   findings.warnings.push(...unheededSettings(host, getsContainerd));
 

@@ -76,26 +76,29 @@ export function* fitnessProblems(host: NewHost): Generator<Problem> {
   if (taken.length > 0) yield problem(`already listens on port ${taken.join(", ")}`);
 }
 
-/** What unfits a host for a version of Kubernetes. */
-export function* releaseProblems(
-  { name, state }: Pick<NewHost, "name" | "state">,
+type NamedHost = Pick<NewHost, "name" | "state">;
+
+export function* cgroupProblems(
+  { name, state }: NamedHost,
   release: Release,
-  { kubeletConfig, getsUpstreamContainerd }: { kubeletConfig: ValueMap; getsUpstreamContainerd: boolean },
+  kubeletConfig: ValueMap,
 ): Generator<Problem> {
-  const problem = (message: string, hint?: string) => ({ hosts: [name], message, hint });
-  if (!state.hasCgroupV2 && refusesCgroupV1(release, kubeletConfig)) {
-    yield problem(
-      `uses cgroup v1, on which kubelet ${release.minor} refuses to start`,
-      "Boot it with cgroup v2, or set failCgroupV1: false in kubelet_config (and run reconfigure, if the cluster exists).",
-    );
-  }
-  const hasGlibc = semver.satisfies(semver.coerce(state.glibc) ?? "", `>=${release.containerdGlibc}`);
-  if (getsUpstreamContainerd && !hasGlibc) {
-    yield problem(
-      `has ${state.glibc ? `glibc ${state.glibc}` : "no glibc"}, and upstream's containerd needs ${release.containerdGlibc}`,
-      "Use a newer system, or a kube_bundle with containerd's static build.",
-    );
-  }
+  if (state.hasCgroupV2 || !refusesCgroupV1(release, kubeletConfig)) return;
+  yield {
+    hosts: [name],
+    message: `uses cgroup v1, on which kubelet ${release.minor} refuses to start`,
+    hint: "Boot it with cgroup v2, or set failCgroupV1: false in kubelet_config (and run reconfigure, if the cluster exists).",
+  };
+}
+
+/** For upstream's containerd. A bundle may hold another build, such as the static one. */
+export function* glibcProblems({ name, state }: NamedHost, release: Release): Generator<Problem> {
+  if (semver.satisfies(semver.coerce(state.glibc) ?? "", `>=${release.containerdGlibc}`)) return;
+  yield {
+    hosts: [name],
+    message: `has ${state.glibc ? `glibc ${state.glibc}` : "no glibc"}, and upstream's containerd needs ${release.containerdGlibc}`,
+    hint: "Use a newer system, or a kube_bundle with containerd's static build.",
+  };
 }
 
 /** What unfits a new host for these settings. */
