@@ -24,7 +24,7 @@ type Refusal = Omit<Problem, "hosts">;
 
 export const OTHER_CLUSTER = {
   message: "belongs to another cluster: its CA is not the control plane's",
-  hint: "If that one is gone, run `kubeadm reset` on the host.",
+  hint: "If that cluster is gone, run `kubeadm reset` on the host, or restore it from a backup.",
 };
 const RESET = "If it is no longer needed, run the reset playbook on it.";
 
