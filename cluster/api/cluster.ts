@@ -7,7 +7,7 @@ import { observeEtcd } from "../host/etcd.ts";
 import { LOCAL_API } from "../host/static-pods.ts";
 import type { ControlPlanePod, Health } from "../rules/health.ts";
 import { imageVersion, plainVersion } from "../rules/skew.ts";
-import { list } from "./kubectl.ts";
+import { getRaw, list } from "./kubectl.ts";
 import type { KubeNode } from "./nodes.ts";
 import { RECORD, recordIn, type Applied } from "./record.ts";
 import { nodesWithTokens } from "./tokens.ts";
@@ -56,9 +56,24 @@ export const getNode = async (host: Host, name: string): Promise<KubeNode | unde
   (await list<KubeNode>(host, `the Node ${name}`, "/api/v1/nodes", named(name)))[0];
 
 interface Pod {
-  readonly metadata: { readonly labels: Record<string, string> };
+  readonly metadata: {
+    readonly labels: Record<string, string>;
+    readonly annotations?: Record<string, string>;
+  };
   readonly spec: { readonly nodeName: string; readonly containers: readonly { readonly image: string }[] };
   readonly status?: { readonly conditions?: readonly { readonly type: string; readonly status: string }[] };
+}
+
+const hashOf = ({ metadata }: Pick<Pod, "metadata">) => metadata.annotations?.["kubernetes.io/config.hash"];
+
+/** The hashes of the static pods that a node's kubelet means to run, from the kubelet itself. */
+export async function staticPodsOf(host: Host, nodeName: string): Promise<string[]> {
+  const { items } = await getRaw<{ items: Pod[] | null }>(
+    host,
+    "reach its kubelet",
+    `/api/v1/nodes/${nodeName}/proxy/pods`,
+  );
+  return (items ?? []).flatMap((pod) => hashOf(pod) ?? []);
 }
 
 async function controlPlanePods(host: Host): Promise<ControlPlanePod[]> {
@@ -71,6 +86,7 @@ async function controlPlanePods(host: Host): Promise<ControlPlanePod[]> {
   );
   return pods.map(({ metadata, spec, status }) => ({
     node: spec.nodeName,
+    hash: hashOf({ metadata }),
     component: metadata.labels.component ?? "",
     ready: status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false,
     version: imageVersion(spec.containers[0]?.image ?? ""),

@@ -50,6 +50,11 @@ const LEAVE = sh`
   # Given no kubeconfig, kubeadm asks no API, which may be gone. etcd's membership was settled from a survivor.
   ! command -v kubeadm >/dev/null ||
     kubeadm reset --force --cleanup-tmp-dir --skip-phases=remove-etcd-member --kubeconfig=none --cri-socket=${CRI_SOCKET}
+  # A sandbox that was starting when containerd once restarted is unknown to it.
+  systemctl kill --signal KILL kubepods.slice 2>/dev/null || true
+  for shim in $(grep -las 'containerd-shim.*-namespace.k8s\\.io.-id' /proc/[0-9]*/cmdline | cut -d / -f 3); do
+    case $(cat /proc/$shim/comm 2>/dev/null) in containerd-shim*) kill -KILL $shim || true ;; esac
+  done
   empty ${KUBELET_FOLDER}
   rm -rf ${KUBERNETES}/pki ${KUBERNETES}/tmp ${KUBERNETES}/manifests/*.yaml
   for name in admin super-admin kubelet bootstrap-kubelet controller-manager scheduler; do rm -f ${KUBERNETES}/$name.conf; done`;

@@ -1,14 +1,13 @@
 import { defineModule, type TaskContext } from "../../engine/modules/module.ts";
 import { runOrFail } from "../../engine/modules/remote.ts";
-import type { Host } from "../../engine/transport/host.ts";
 import { sh } from "../../engine/transport/script.ts";
-import { observeHealth } from "../api/cluster.ts";
-import { kubectl } from "../api/kubectl.ts";
+import { observeHealth, staticPodsOf } from "../api/cluster.ts";
+import { kubectlScript } from "../api/kubectl.ts";
 import { renewClusterLock } from "../host/cluster-lock.ts";
 import { moveLeader, observeEtcd, removeMember } from "../host/etcd.ts";
 import type { NodeRef } from "../plan.ts";
 import { memberOf, removalRefusal, without } from "../rules/etcd.ts";
-import { disruptionRefusal, recoveryRefusal } from "../rules/health.ts";
+import { disruptionRefusal, recoveryRefusal, type Health } from "../rules/health.ts";
 import { waitUntil } from "../waiting.ts";
 import { anyHost } from "../host/any-host.ts";
 import { NODE, TEXT, TEXTS, TIMEOUT } from "./arguments.ts";
@@ -47,10 +46,16 @@ export const kubeGate = defineModule({
 });
 
 /** A status that was reported before a restart would still look good, so these ask the processes themselves. */
-async function checkAnswers(node: NodeRef, api: Host, task: TaskContext): Promise<undefined> {
-  await kubectl(api, "reach its kubelet", ["get", "--raw", `/api/v1/nodes/${node.name}/proxy/healthz`]);
-  if (node.control_plane)
-    await kubectl(anyHost(task, [task.hostName]), "reach its API server", ["get", "--raw", "/readyz"]);
+async function checkAnswers(node: NodeRef, health: Health, task: TaskContext): Promise<string | undefined> {
+  const wanted = await staticPodsOf(anyHost(task, node.via), node.name);
+  if (!node.control_plane) return undefined;
+  const { status } = await task.host.run(kubectlScript(["get", "--raw", "/readyz"]));
+  if (status !== 0) return "its API server is not ready";
+  // A new minor of kubelet replaces every static pod, some time after it has reported in.
+  const outgoing = health.pods.filter((pod) => pod.node === node.name && !wanted.includes(pod.hash ?? ""));
+  return outgoing.length > 0
+    ? `${outgoing.map((pod) => pod.component).join(", ")} being replaced`
+    : undefined;
 }
 
 export const kubeRecovery = defineModule({
@@ -69,12 +74,13 @@ export const kubeRecovery = defineModule({
     const bootId = (await runOrFail(task.host, "read the boot id", sh`cat /proc/sys/kernel/random/boot_id`))
       .toString()
       .trim();
-    const obstacle = async () =>
-      recoveryRefusal(await observeHealth(api, node.name), node, {
-        ready,
-        kubeletVersion: version,
-        bootId,
-      }) ?? checkAnswers(node, api, task);
+    async function obstacle() {
+      const health = await observeHealth(api, node.name);
+      return (
+        recoveryRefusal(health, node, { ready, kubeletVersion: version, bootId }) ??
+        checkAnswers(node, health, task)
+      );
+    }
     await waitUntil(
       node.name,
       obstacle,
@@ -104,7 +110,7 @@ export const etcdLeave = defineModule({
       const heir = without(members, member).find(({ healthy }) => healthy);
       if (member.leader && heir) await moveLeader(survivors, member, heir);
       await removeMember(survivors, member);
-      return "it is still listed";
+      return memberOf(await observeEtcd(survivors), node) && "it is still listed";
     }
     async function apply() {
       await renewClusterLock(lock, task);

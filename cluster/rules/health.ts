@@ -8,6 +8,8 @@ export interface ControlPlanePod {
   readonly component: string;
   readonly ready: boolean;
   readonly version?: string;
+  /** Identifies the static pod that it mirrors. */
+  readonly hash?: string;
 }
 
 export interface Health {
