@@ -21,8 +21,7 @@ const archive = (manifest: BackupManifest, paths: readonly string[]) => sh`${FIN
   ${etcdctl(["snapshot", "save", sh`"$work"/${SNAPSHOT}`])} >&2
   for path in ${paths}; do [ ! -f "$path" ] || cp -L --parents "$path" ${FILES}; done
   ${write(MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`)}
-  tar -cf archive.tar ${MANIFEST} ${SNAPSHOT} ${FILES}
-  gzip -1 -c archive.tar`;
+  tar -czf - ${MANIFEST} ${SNAPSHOT} ${FILES}`;
 
 export interface BackupRequest {
   readonly manifest: BackupManifest;

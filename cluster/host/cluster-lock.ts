@@ -1,10 +1,10 @@
 import { hostname, userInfo } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { KeelsonError, UnreachableError } from "../../engine/errors.ts";
 import type { TaskContext } from "../../engine/modules/module.ts";
 import { outputText, scriptFailure } from "../../engine/modules/remote.ts";
 import { sh } from "../../engine/transport/script.ts";
 import { quorumOf } from "../rules/etcd.ts";
+import { waitUntil } from "../waiting.ts";
 import { CLUSTER_LOCK, ENVIRONMENT, RUNTIME } from "./paths.ts";
 
 export type ClusterLock = {
@@ -15,7 +15,7 @@ export type ClusterLock = {
   readonly hosts: readonly string[];
 };
 
-const WAIT_MINUTES = 15;
+const WAIT_SECONDS = 900;
 /** sshd keeps a session for hours after its link has gone silent. Each health gate renews the lock. */
 const EXPIRY_SECONDS = 3600;
 const TAKEN = 75;
@@ -32,43 +32,44 @@ const claim = ({ holder, operation }: ClusterLock, { takesOver }: { takesOver: b
   fi
   echo ${holder} $$ "$(start_of $$)" "$now" ${`${operation} by ${userInfo().username}@${hostname()}`} >${CLUSTER_LOCK}`;
 
-/** The other run that has this host's part of the lock, if there is one. */
-async function rivalOn(name: string, lock: ClusterLock, task: TaskContext, takesOver: boolean) {
-  const outcome = await task.hostNamed(name).run(claim(lock, { takesOver }));
-  if (outcome.status === TAKEN) return outputText(outcome.stdout);
-  if (outcome.status !== 0) throw scriptFailure(`lock ${name}`, outcome);
-  return undefined;
-}
+const release = ({ holder }: ClusterLock) => sh`${ENVIRONMENT}
+  exec 8>>${CLUSTER_LOCK} && flock 8 && grep -q ^${holder} ${CLUSTER_LOCK} && : >${CLUSTER_LOCK}`;
 
-export async function takeClusterLock(lock: ClusterLock, task: TaskContext): Promise<void> {
-  const deadline = performance.now() + WAIT_MINUTES * 60_000;
-  for (const name of lock.hosts) {
-    for (let rival; (rival = await rivalOn(name, lock, task, true)) !== undefined;) {
-      if (performance.now() > deadline) {
-        throw new KeelsonError(`Another run (${rival}) has kept ${name} locked for ${WAIT_MINUTES} minutes`, {
-          hint: "Try again when it has ended.",
-        });
-      }
-      task.progress(`Waiting for another run (${rival}) on ${name}`);
-      await sleep(1000, undefined, { signal: task.signal });
-    }
+/** What keeps this run from one host's part of the lock, if anything. */
+async function obstacleOn(name: string, lock: ClusterLock, task: TaskContext, takesOver: boolean) {
+  try {
+    const outcome = await task.hostNamed(name).run(claim(lock, { takesOver }));
+    if (outcome.status === TAKEN) return `another run (${outputText(outcome.stdout)}) has locked ${name}`;
+    if (outcome.status !== 0) throw scriptFailure(`lock ${name}`, outcome);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UnreachableError) return `${name} does not answer`;
+    throw error;
   }
 }
 
-/** Fails if another run has had the lock meanwhile, since this run's plan may then be out of date. */
+/** A run that has to wait holds nothing meanwhile, since a host that reboots is free until its holder returns. */
+export function takeClusterLock(lock: ClusterLock, task: TaskContext): Promise<void> {
+  async function obstacle() {
+    for (const [index, name] of lock.hosts.entries()) {
+      const found = await obstacleOn(name, lock, task, true);
+      if (found === undefined) continue;
+      await Promise.allSettled(
+        lock.hosts.slice(0, index).map((held) => task.hostNamed(held).run(release(lock))),
+      );
+      return found;
+    }
+    return undefined;
+  }
+  return waitUntil("the cluster's lock", obstacle, task, WAIT_SECONDS, "Try again when that run has ended.");
+}
+
+/** Fails unless this run has kept a majority. Otherwise another may have changed the cluster since the plan. */
 export async function renewClusterLock(lock: ClusterLock, task: TaskContext): Promise<void> {
-  let held = 0;
-  for (const name of lock.hosts) {
-    try {
-      const rival = await rivalOn(name, lock, task, false);
-      if (rival !== undefined)
-        throw new KeelsonError(`Another run (${rival}) has taken over the lock on ${name}`);
-      held += 1;
-    } catch (error) {
-      if (!(error instanceof UnreachableError)) throw error;
-    }
-  }
-  if (lock.hosts.length > 0 && held < quorumOf(lock.hosts.length)) {
-    throw new KeelsonError(`Only ${held} of the ${lock.hosts.length} locked control planes still answer`);
-  }
+  const found = await Promise.all(lock.hosts.map((name) => obstacleOn(name, lock, task, false)));
+  const lost = found.filter((obstacle) => obstacle !== undefined);
+  if (lost.length === 0 || found.length - lost.length >= quorumOf(found.length)) return;
+  throw new KeelsonError(`This run has lost the cluster's lock: ${lost.join(", and ")}`, {
+    hint: "Run it again.",
+  });
 }

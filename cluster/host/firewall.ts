@@ -1,8 +1,9 @@
 // Removes the packet filter rules of kube-proxy and the pod networks, chain by chain. All others stay.
 import { sh } from "../../engine/transport/script.ts";
 
-const OUR_CHAINS = "^(KUBE-|CNI-|FLANNEL-|cali-|(OLD_)?CILIUM_)";
-const OUR_TABLES = "^(keelson|kube-proxy|cni_hostport|cni_plugins_masquerade|flannel-ipv[46]|calico)$";
+// The CNI plugins' chains may be Podman's too. They remove a pod's own rules when its sandbox goes.
+const OUR_CHAINS = "^(KUBE-|FLANNEL-|cali-|(OLD_)?CILIUM_)";
+const OUR_TABLES = "^(keelson|kube-proxy|flannel-ipv[46]|calico)$";
 
 /** Turns the output of iptables-save into commands that delete our chains, and the rules that lead to them. */
 const IPTABLES_REMOVALS = `

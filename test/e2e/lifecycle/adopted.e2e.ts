@@ -3,7 +3,14 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "mocha";
-import { changedCounts, clusterAddress, DAEMONS, FILES, LabCluster } from "../../cluster/lab-cluster.ts";
+import {
+  changedCounts,
+  clusterAddress,
+  DAEMONS,
+  FILES,
+  LabCluster,
+  onAll,
+} from "../../cluster/lab-cluster.ts";
 import { labBundle, waitFor } from "../../lab/lab.ts";
 
 const [OLD, NEW] = ["1.33.4", "1.34.3"];
@@ -19,7 +26,7 @@ async function buildByOtherMeans(host, bundle) {
   const file = (name) => files.find(({ component }) => component === name);
   const tagged = (name) => images.find((image) => image.name.includes(`/${name}:`)).name;
   for (const name of ["kubeadm", "kubelet", "kubectl", "runc"])
-    await send(file(name), `install /dev/stdin /usr/bin/${name}`);
+    await send(file(name), `cat >/usr/bin/${name} && chmod +x /usr/bin/${name}`);
   await send(file("containerd"), "tar -xzC /usr");
   await send(file("cni-plugins"), "mkdir -p /opt/cni/bin && tar -xzC /opt/cni/bin");
   await host.run(`set -e
@@ -160,6 +167,19 @@ describe("an adopted cluster", function () {
     );
     assert.equal(await runtime(), before);
     assert.match(await theirs.run("pgrep -a -x kubelet"), /--node-ip=10\.78\.0\.11/);
+  });
+
+  it("moves to a DNS name, and gives one kubelet a flag", async () => {
+    await onAll([theirs, ours], `echo ${clusterAddress(theirs)} api.lab.test >>/etc/hosts`);
+    await cluster.run("reconfigure", {
+      vars: { control_plane_endpoint: "api.lab.test" },
+      hostVars: { node2: { kubelet_extra_args: { v: 1 } } },
+    });
+    assert.match(
+      await ours.run("grep server: /etc/kubernetes/kubelet.conf; pgrep -a -x kubelet"),
+      /api\.lab\.test:6443\n.* --v=1$/,
+    );
+    assert.equal((await cluster.status()).cluster.endpoint, "api.lab.test:6443");
   });
 
   it("is reset without losing what Keelson did not install", async () => {

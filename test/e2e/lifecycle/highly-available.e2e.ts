@@ -1,6 +1,14 @@
 // One cluster's whole life on real kubeadm. The tests run in order, each from where the last left it.
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "mocha";
 import {
@@ -84,7 +92,9 @@ describe("a highly available cluster", function () {
         kind: "EncryptionConfiguration",
         resources: [{ resources: ["secrets"], providers }],
       };
-      await node1.run(`install -D -m 600 /dev/stdin ${ENCRYPTION}`, { input: JSON.stringify(encryption) });
+      await node1.run(`mkdir /etc/kubernetes/encryption && cat >${ENCRYPTION}`, {
+        input: JSON.stringify(encryption),
+      });
       const apiServer = {
         extraArgs: [
           { name: "service-node-port-range", value: "20000-32767" },
@@ -335,13 +345,17 @@ describe("a highly available cluster", function () {
       const bootIds = () => onAll([node2, node5], "cat /proc/sys/kernel/random/boot_id");
       const before = await bootIds();
       const vars = { maintain_roles: [noting("patch")], maintain_reboot: true };
+      assert.match(
+        await cluster.plan("maintain -l node2,node5", { vars }),
+        /1\. node2: drain, run patch, reboot, uncordon\n +2\. node5/,
+      );
       let rival;
       const onOutput = (output) => {
         if (output.includes("TASK [drain")) rival ??= cluster.run("reconfigure -l node3");
       };
       const { status, output } = await cluster.attempt("maintain -l node2,node5", { vars }, { onOutput });
       assert.equal(status, 0, output);
-      assert.match(await rival, /Waiting for another run \(maintain by /);
+      assert.match(await rival, /Waiting for the cluster's lock: another run \(maintain by /);
       assert.equal(new Set([...before, ...(await bootIds())]).size, 4);
       assert.equal(await node5.run("cat /root/hooks"), "patch node5");
       assert.deepEqual(await cordoned(), []);
@@ -374,6 +388,7 @@ describe("a highly available cluster", function () {
     it("renews a healthy control plane's, behind the gate", async () => {
       const served = () => node2.run("sha256sum /etc/kubernetes/pki/apiserver.crt; pgrep -x kube-scheduler");
       const before = (await served()).split("\n");
+      assert.match(await cluster.plan("renew_certs"), /node1, node2, node3 \(one at a time\): renew/);
       assert.match(await cluster.run("renew_certs -l node2"), /ok: \[node2\][^]*health_gate/);
       assert.equal(new Set([...before, ...(await served()).split("\n")]).size, 4);
     });
@@ -384,6 +399,8 @@ describe("a highly available cluster", function () {
 
     it("writes an archive that only its owner can read", async () => {
       await cluster.kubectl("create", "secret", "generic", "precious", `--from-literal=key=${SECRET}`);
+      assert.match(await cluster.plan(`backup -e backup_path=${backups()}/`), /node1: save etcd/);
+      assert.equal(existsSync(backups()), false);
       await cluster.run(`backup -e backup_path=${backups()}/`);
       assert.deepEqual(
         [statSync(backupFile()).mode & 0o777, statSync(backups()).mode & 0o777],
@@ -425,6 +442,10 @@ describe("a highly available cluster", function () {
     it("restores after every control plane has been wiped", async () => {
       for (const host of controlPlanes) await cluster.wipe(host);
       await cluster.assertRefused("add_node", {}, /node4, node5: belongs to another cluster/);
+      assert.match(
+        await cluster.plan(`restore -e restore_from=${backupFile()}`),
+        /node1, node2, node3: install the software/,
+      );
       await cluster.run(`restore --yes -e restore_from=${backupFile()}`);
       await waitFor("the cluster", async () => (await cluster.status()).healthy, 300);
       assert.equal(await secret(), SECRET);
@@ -439,6 +460,7 @@ describe("a highly available cluster", function () {
   describe("ending", () => {
     it("deletes the live control plane that leads etcd", async () => {
       const { name } = (await cluster.status()).etcd.find(({ leader }) => leader);
+      assert.match(await cluster.plan(`delete_node -l ${name}`), /drain, leave etcd, erase/);
       await cluster.run(`delete_node -l ${name} --yes`);
       assert.deepEqual(
         await etcdMembers(),
@@ -448,6 +470,7 @@ describe("a highly available cluster", function () {
     });
 
     it("resets every host, and builds three control planes behind the virtual IP at once", async () => {
+      assert.match(await cluster.plan("reset"), /Destroy the cluster/);
       await cluster.run("reset --yes");
       assert.deepEqual(await onAll(lab.hosts, `${DAEMONS}; true`), ["", "", "", "", ""]);
       assert.deepEqual(await vipHolders(), []);
