@@ -37,6 +37,7 @@ export const bundleOptions = (flags: BundleFlags) => ({
   ...flags,
   version: flags.kubeVersion,
   architectures: flags.arch?.flatMap((list) => list.split(",")).map(architectureNamed),
+  networks: flags.network,
   images: [...(flags.image ?? []), ...(flags.imagesFrom ?? []).flatMap(imagesIn)],
   mirror: flags.mirror && mirrorUrl("--mirror", flags.mirror),
   registryMirrors: new Map(flags.registryMirror?.map(registryMirror)),

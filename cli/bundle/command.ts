@@ -13,8 +13,8 @@ const REDRAW_MS = 200;
 
 const print = (line: string) => void process.stdout.write(`${oneLine(line)}\n`);
 
-const described = ({ kubernetes, architectures, programs, images, bytes }: Summary) =>
-  `Kubernetes ${kubernetes} for ${architectures.join(" and ")}: ${programs} programs, ${images} images, ${sizeText(bytes)}`;
+const described = ({ kubernetes, architectures, files, images, bytes }: Summary) =>
+  `Kubernetes ${kubernetes} for ${architectures.join(" and ")}: ${files} files, ${images} images, ${sizeText(bytes)}`;
 
 /** On a terminal, one live line stays below the others. In a pipe, progress is an occasional line. */
 function withProgress(meter: Meter, work: (report: (line: string) => void) => Promise<Summary>) {

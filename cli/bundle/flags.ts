@@ -4,6 +4,7 @@ export interface BundleFlags {
   readonly verify?: boolean;
   readonly kubeVersion?: string;
   readonly arch?: string[];
+  readonly network?: string[];
   readonly image?: string[];
   readonly imagesFrom?: string[];
   readonly imageRepository?: string;
@@ -31,6 +32,7 @@ export function defineBundleFlags(command: Command): Command {
     .argument("<folder>", "the bundle")
     .option("--kube-version <version>", "the Kubernetes version, such as 1.36.4")
     .option("--arch <names>", "amd64 (the default), arm64, or both with a comma", each)
+    .option("--network <name>", "also hold flannel, calico or cilium", each)
     .option("--image <name>", "an image of your own; may be repeated", each)
     .option("--images-from <file>", "more images, one a line", each)
     .option("--image-repository <prefix>", "kubeadm's imageRepository, if not registry.k8s.io")

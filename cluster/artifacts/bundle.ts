@@ -24,12 +24,19 @@ const RECIPE = {
   properties: {
     architectures: { type: "array", items: ARCH },
     imageRepository: TEXT,
+    etcdTag: TEXT,
+    corednsTag: TEXT,
+    networks: { type: "array", items: TEXT },
+    files: {
+      type: "array",
+      items: { type: "object", properties: { component: TEXT, arch: ARCH }, required: ["component", "arch"] },
+    },
     images: {
       type: "array",
       items: { type: "object", properties: { name: IMAGE_NAME, arch: ARCH }, required: ["name", "arch"] },
     },
   },
-  required: ["architectures", "imageRepository", "images"],
+  required: ["architectures", "imageRepository", "networks", "files", "images"],
 } as const;
 
 const MANIFEST = {

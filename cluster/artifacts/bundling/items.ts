@@ -1,6 +1,6 @@
 // Each thing to add is first looked up, which is quick and finds most mistakes, and fetched later.
 import { constants, copyFile } from "node:fs/promises";
-import { versionFor, type Architecture, type Component, type Release } from "../../versions.ts";
+import type { Architecture } from "../../versions.ts";
 import { cachePath } from "../cache.ts";
 import { writeArchive } from "../images/archive.ts";
 import { fullName, namesOf, parseReference } from "../images/reference.ts";
@@ -8,7 +8,7 @@ import { sha256Of, type RemoteImage } from "../images/registry.ts";
 import { download } from "../transfer/download.ts";
 import type { Transfer } from "../transfer/http.ts";
 import type { Meter } from "../transfer/meter.ts";
-import { mirrored, publishedChecksum, upstreamFile, type Mirror } from "../upstream.ts";
+import { mirrored, publishedChecksum, type Mirror, type UpstreamFile } from "../upstream.ts";
 
 export interface Fetching extends Mirror, Transfer {
   readonly cache: string;
@@ -19,22 +19,22 @@ export interface Item {
   readonly label: string;
   /** Its entry in the manifest, but for the checksum. */
   readonly entry: { readonly arch: Architecture; readonly path: string } & (
-    { readonly component: Component; readonly version: string } | { readonly name: string }
+    { readonly component: string; readonly version: string } | { readonly name: string }
   );
   /** Gives the SHA-256 of what it wrote. */
   write(target: string): Promise<string>;
 }
 
-export async function programItem(
-  { component, arch }: { component: Component; arch: Architecture },
-  release: Release,
-  kubernetes: string,
-  options: Fetching,
-): Promise<Item> {
-  const version = versionFor(release, component, kubernetes);
-  const file = upstreamFile(release, component, version, arch);
-  const sha256 = file.pin ?? (await publishedChecksum(file, options));
-  const extension = /\.(tar\.gz|tgz)$/.exec(file.url)?.[0] ?? "";
+export type WantedFile = {
+  readonly component: string;
+  readonly version: string;
+  readonly arch: Architecture;
+} & (UpstreamFile | { readonly url: string; readonly pin: string });
+
+export async function fileItem(file: WantedFile, options: Fetching): Promise<Item> {
+  const { component, version, arch } = file;
+  const sha256 = "checksumUrl" in file ? (file.pin ?? (await publishedChecksum(file, options))) : file.pin;
+  const extension = /\.(tar\.gz|tgz|ya?ml)$/.exec(file.url)?.[0] ?? "";
   return {
     label: `${component} ${version} for ${arch}`,
     entry: { component, version, arch, path: `${arch}/${component}${extension}` },

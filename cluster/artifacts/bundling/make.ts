@@ -10,8 +10,8 @@ import { parseReference } from "../images/reference.ts";
 import { RemoteImage } from "../images/registry.ts";
 import { kubeadmTags } from "../images/tags.ts";
 import { whileLocked } from "../transfer/lock.ts";
-import { imageItem, programItem, type Fetching, type Item } from "./items.ts";
-import { recipeOf, versionOf, type Wishes } from "./recipe.ts";
+import { fileItem, imageItem, type Fetching, type Item } from "./items.ts";
+import { foreignPaths, recipeOf, versionOf, type Wanted, type Wishes } from "./recipe.ts";
 import { faultyFiles, stillToAdd, summaryOf, type Summary } from "./verify.ts";
 
 const AT_ONCE = 6;
@@ -76,13 +76,8 @@ async function tagsOf(version: string, release: Release, options: BundleOptions)
 }
 
 /** Finds all that the manifest lacks. Of the user's images, the recipe loses the builds that do not exist. */
-async function lookUp(
-  manifest: Required<Manifest>,
-  essential: readonly string[],
-  release: Release,
-  options: BundleOptions,
-) {
-  const { programs, images } = stillToAdd(manifest);
+async function lookUp(manifest: Required<Manifest>, { sources, essential }: Wanted, options: BundleOptions) {
+  const { files, images } = stillToAdd(manifest);
   const { registryMirrors = new Map<string, string>() } = options;
   const access = { ...options, registryMirrors, logins: readLogins(options.registryAuth) };
   const items: Item[] = [];
@@ -104,10 +99,11 @@ async function lookUp(
     for (const wanted of lacking) unbuilt.add(wanted);
   }
 
+  const lackingFiles = sources.filter((source) =>
+    files.some(({ component, arch }) => component === source.component && arch === source.arch),
+  );
   const jobs = [
-    ...programs.map((wanted) => async () => {
-      items.push(await programItem(wanted, release, manifest.kubernetes, options));
-    }),
+    ...lackingFiles.map((file) => async () => void items.push(await fileItem(file, options))),
     ...[...new Set(images.map(({ name }) => name))].map((name) => () => findImage(name)),
   ];
   await doAll(jobs, options, "Nothing was added to the bundle");
@@ -115,21 +111,29 @@ async function lookUp(
   return { items, recipe: { ...manifest.recipe, images: built } };
 }
 
+/** What is missing or damaged is left out, to be added again. */
+async function soundEntries(folder: string, earlier: Manifest, wanted: Wanted, options: BundleOptions) {
+  const faulty = await faultyFiles(folder, earlier, options.signal);
+  for (const [path, fault] of faulty) options.report(`${path} ${fault}`);
+  const lost = foreignPaths(earlier, wanted).filter((path) => faulty.has(path));
+  if (lost.length > 0) {
+    throw new KeelsonError(`Keelson cannot fetch ${lost.join(", ")} again`, {
+      hint: `Copy it back, or take it out of ${manifestPath(folder)}.`,
+    });
+  }
+  const isSound = ({ path }: { path: string }) => !faulty.has(path);
+  return { files: earlier.files.filter(isSound), images: earlier.images.filter(isSound) };
+}
+
 async function fill(folder: string, options: BundleOptions): Promise<Summary> {
   const earlier = await earlierManifest(folder);
   const version = versionOf(options, earlier);
   const release = await loadRelease(version, options.versionsFile);
   const imageTags = earlier?.imageTags ?? (await tagsOf(version, release, options));
-  const { recipe, essential } = recipeOf(options, earlier, release, version, imageTags);
-  const faulty = earlier ? await faultyFiles(folder, earlier, options.signal) : new Map<string, string>();
-  for (const [path, fault] of faulty) options.report(`${path} ${fault}`);
-  const isSound = ({ path }: { path: string }) => !faulty.has(path);
-  const sound = {
-    files: earlier?.files.filter(isSound) ?? [],
-    images: earlier?.images.filter(isSound) ?? [],
-  };
-  const manifest = { format: 1 as const, kubernetes: version, imageTags, recipe, ...sound };
-  const found = await lookUp(manifest, essential, release, options);
+  const wanted = await recipeOf(options, earlier, release, version, imageTags);
+  const sound = earlier ? await soundEntries(folder, earlier, wanted, options) : { files: [], images: [] };
+  const manifest = { format: 1 as const, kubernetes: version, imageTags, recipe: wanted.recipe, ...sound };
+  const found = await lookUp(manifest, wanted, options);
   manifest.recipe = found.recipe;
 
   const saves = new PQueue({ concurrency: 1 });

@@ -3,7 +3,6 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import { messageOf } from "../../../engine/errors.ts";
-import { COMPONENTS } from "../../versions.ts";
 import { readManifest, type Manifest } from "../bundle.ts";
 import { digestOf } from "../cache.ts";
 import { fullName, parseReference } from "../images/reference.ts";
@@ -29,11 +28,8 @@ export async function faultyFiles(folder: string, { files, images }: Manifest, s
 
 /** What the recipe asks for and the manifest does not list. */
 export function stillToAdd({ recipe, files, images }: Manifest) {
-  const programs = (recipe?.architectures ?? []).flatMap((arch) =>
-    COMPONENTS.map((component) => ({ component, arch })),
-  );
   return {
-    programs: programs.filter(
+    files: (recipe?.files ?? []).filter(
       ({ component, arch }) => !files.some((file) => file.component === component && file.arch === arch),
     ),
     images: (recipe?.images ?? []).filter(
@@ -46,7 +42,7 @@ export function stillToAdd({ recipe, files, images }: Manifest) {
 export interface Summary {
   readonly kubernetes: string;
   readonly architectures: readonly string[];
-  readonly programs: number;
+  readonly files: number;
   readonly images: number;
   readonly bytes: number;
 }
@@ -57,7 +53,7 @@ export async function summaryOf(folder: string, { kubernetes, files, images }: M
   return {
     kubernetes,
     architectures: [...new Set(entries.map(({ arch }) => arch))].sort(),
-    programs: files.length,
+    files: files.length,
     images: images.length,
     bytes: stats.reduce((sum, found) => sum + (found?.size ?? 0), 0),
   };
@@ -66,10 +62,10 @@ export async function summaryOf(folder: string, { kubernetes, files, images }: M
 /** Reads every file of a bundle. It needs no network. */
 export async function verifyBundle(folder: string, signal?: AbortSignal) {
   const manifest = await readManifest(folder);
-  const { programs, images } = stillToAdd(manifest);
+  const { files, images } = stillToAdd(manifest);
   const faults = [
     ...[...(await faultyFiles(folder, manifest, signal))].map(([path, fault]) => `${path} ${fault}`),
-    ...programs.map(({ component, arch }) => `${component} for ${arch} has not been added`),
+    ...files.map(({ component, arch }) => `${component} for ${arch} has not been added`),
     ...images.map(({ name, arch }) => `${name} for ${arch} has not been added`),
   ];
   return { summary: await summaryOf(folder, manifest), faults };

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
+import { KeelsonError } from "../../../engine/errors.ts";
 
 /** A holder renews its lock at half this age, so a killed run's lock lapses by itself. */
 const STALE_MS = 10_000;
@@ -12,7 +13,7 @@ export async function whileLocked<Result>(
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   const lost = new AbortController();
-  const onCompromised = () => lost.abort(new Error(`another run took over ${path}.lock`));
+  const onCompromised = () => lost.abort(new KeelsonError(`Another run took over ${path}.lock`));
   for (;;) {
     const release = await lockfile
       .lock(path, { realpath: false, stale: STALE_MS, onCompromised })

@@ -44,7 +44,7 @@ describe("the download cache", () => {
     ["/cut", /Could not download http:.*\/cut/],
     ["/absent", /answered 404/],
   ]) {
-    it(`keeps nothing of ${route}`, async () => {
+    it(`gives up on ${route}, and caches nothing`, async () => {
       await assert.rejects(fetchFrom(route), message);
       assert.ok(!readdirSync(dirname(path)).includes(sha256(PROGRAM)));
     });
