@@ -30,6 +30,7 @@ function check(args: AptArgs): void {
     throw new KeelsonError("apt needs 'name', 'deb', 'upgrade', 'update_cache' or 'autoremove'");
   }
   if (deb && state !== "present") throw new KeelsonError("A 'deb' can only be 'present'");
+  if (deb && /[\r\n]/.test(deb)) throw new KeelsonError("apt cannot read a file whose path has a line break");
   if (deb && !isUrl(deb) && !deb.endsWith(".deb")) {
     throw new KeelsonError(`'${deb}' is neither the path of a .deb file nor a URL`);
   }

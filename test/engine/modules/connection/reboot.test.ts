@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { after, afterEach, before, beforeEach, describe, it } from "mocha";
+import { awkward } from "../../../support/awkward.ts";
+import { fc } from "../../../support/properties.ts";
 import { startSshd } from "../../../support/sshd.ts";
 import { resultsOf, runOver } from "../../transport/playbooks.ts";
 import { startRelay } from "../../transport/relay.ts";
@@ -47,6 +49,19 @@ describe("reboot", () => {
     assert.deepEqual(verdict(result), DONE);
     assert.equal(typeof result.elapsed, "number");
     assert.equal(asked(), `shutdown|-r|+2| -h "$(id)" it's|`);
+  });
+
+  it("passes any awkward message on unharmed", async () => {
+    install("shutdown", `date +%N >${state}/boot`);
+    const property = fc.asyncProperty(awkward, async (text) => {
+      rmSync(`${state}/asked`, { force: true });
+      await runOver(
+        relay.variables,
+        `- reboot: { search_paths: [${programs}], msg: !unsafe ${JSON.stringify(`x${text}`)} }`,
+      );
+      assert.equal(asked(), `shutdown|-r|+0|x${text}|`);
+    });
+    await fc.assert(property, { numRuns: 3, examples: [["- '\"$x é\n"]] });
   });
 
   it("falls back to reboot, as on BusyBox", async () => {

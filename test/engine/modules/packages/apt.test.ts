@@ -200,6 +200,18 @@ describe("apt", () => {
     });
   });
 
+  it("installs a .deb from an awkward path, unless that has a line break", async () => {
+    await machine.run(`${PUBLISH}; publish kt-odd 1.0`);
+    const property = fc.asyncProperty(awkward, async (text) => {
+      const deb = `/srv/x${text}.deb`;
+      await machine.run('dpkg -P kt-odd; cp /srv/debs/kt-odd_1.0.deb "$DEB"', { env: { DEB: deb } });
+      if (/[\r\n]/.test(text)) return assert.rejects(run({ deb }), /has a line break/);
+      assert.equal((await run({ deb })).changed, true);
+      assert.ok((await installed()).includes("ii kt-odd 1.0"));
+    });
+    await fc.assert(property, { numRuns: 5, examples: [["- '\"$x é"], ["\n"]] });
+  });
+
   it("takes a name for nothing but a name", async () => {
     for (const name of ["curl-", "-y", "?installed", "~i", "a b", "a\nb", "kt-a=1-"]) {
       await assert.rejects(run({ name: [name] }), /is not a Debian package's name/);

@@ -4,6 +4,7 @@ import { dnf } from "../../../../engine/modules/packages/dnf.ts";
 import { anyPackage } from "../../../../engine/modules/packages/package.ts";
 import { compareVersions } from "../../../../engine/modules/packages/rpm.ts";
 import { sh } from "../../../../engine/transport/script.ts";
+import { awkward } from "../../../support/awkward.ts";
 import { runModule } from "../../../support/modules.ts";
 import { fc } from "../../../support/properties.ts";
 import { converge, labHost, RPM_ROOT } from "../system/lab-host.ts";
@@ -57,6 +58,19 @@ describe("dnf", () => {
   it("removes only what is named", async () => {
     await converge(host, dnf, { name: ["kt-b", "never-heard-of"], state: "absent" });
     assert.equal(await installed(), "kt-a-1.9 kt-lib-1.0");
+  });
+
+  it("installs a file from an awkward path, unless that has a line break", async () => {
+    const property = fc.asyncProperty(awkward, async (text) => {
+      const path = `/srv/x${text}.rpm`;
+      await inRoot(sh`rpm -e kt-b; cp /srv/noarch/kt-b-1.0-1.noarch.rpm ${path}`.source);
+      const installing = runModule(host, anyPackage, { name: [path] });
+      if (text.includes("\n")) return assert.rejects(installing, /not a package's name/);
+      assert.equal((await installing).changed, true);
+      assert.match(await installed(), /kt-b-1.0/);
+    });
+    await fc.assert(property, { numRuns: 3, examples: [["- '\"$x é"], ["\n"]] });
+    await run({ name: "kt-b", state: "absent" });
   });
 
   it("reports what dnf refuses", async () => {
