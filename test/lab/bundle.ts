@@ -4,7 +4,7 @@ import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { cached } from "./cache.ts";
 import { run } from "./commands.ts";
-import { unpackedPackages } from "./debian.ts";
+import { containerd2, unpackedPackages } from "./debian.ts";
 import { ARCH, BUSYBOX_IMAGE, sha256Of, shortName, type Sources, writeImage } from "./images.ts";
 import { DEFAULT_VERSION, kubernetesPrograms } from "./kubernetes.ts";
 
@@ -18,20 +18,10 @@ function versionOf(name: string, debian: string) {
   return version[1]!;
 }
 
-function writeFiles(folder: string, version: string, { debian, kubernetes }: Sources) {
+function writeFiles(folder: string, version: string, { debian, kubernetes }: Sources, runtime: string) {
   const copy = (source: string) => (target: string) => copyFile(source, target);
   const pack = (from: string, members: string[], prefix: string) => (target: string) =>
-    run([
-      "tar",
-      "-C",
-      join(debian, from),
-      "-I",
-      "gzip -1",
-      `--transform=s,^,${prefix},`,
-      "-cf",
-      target,
-      ...members,
-    ]);
+    run(["tar", "-C", from, "-I", "gzip -1", `--transform=s,^,${prefix},`, "-cf", target, ...members]);
   const etcd = versionOf("etcd-server", debian);
 
   const files = [
@@ -49,21 +39,21 @@ function writeFiles(folder: string, version: string, { debian, kubernetes }: Sou
     },
     {
       component: "containerd",
-      version: versionOf("containerd", debian),
+      version: versionOf("containerd", runtime),
       name: "containerd.tar.gz",
-      write: pack("usr/bin", ["containerd", "ctr", "containerd-shim-runc-v2"], "bin/"),
+      write: pack(join(runtime, "usr/bin"), ["containerd", "ctr", "containerd-shim-runc-v2"], "bin/"),
     },
     {
       component: "cni-plugins",
       version: versionOf("containernetworking-plugins", debian),
       name: "cni-plugins.tgz",
-      write: pack("usr/lib/cni", ["."], ""),
+      write: pack(join(debian, "usr/lib/cni"), ["."], ""),
     },
     {
       component: "etcd",
       version: etcd,
       name: "etcd.tar.gz",
-      write: pack("usr/bin", ["etcd", "etcdctl", "etcdutl"], `etcd-v${etcd}-linux-${ARCH}/`),
+      write: pack(join(debian, "usr/bin"), ["etcd", "etcdctl", "etcdutl"], `etcd-v${etcd}-linux-${ARCH}/`),
     },
   ];
   return Promise.all(
@@ -98,20 +88,21 @@ async function store(folder: string, name: string, write: (target: string) => Pr
 }
 
 /** The folder of a bundle for one Kubernetes version. Call it beside `Lab.create`: they build in parallel. */
-export async function labBundle(version = DEFAULT_VERSION) {
+export async function labBundle(version = DEFAULT_VERSION, { containerd = 1 } = {}) {
   const [debian, kubernetes] = await Promise.all([
     unpackedPackages("runtime", PACKAGES.split(" ")),
     kubernetesPrograms(version),
   ]);
   const sources = { debian, kubernetes };
+  const runtime = containerd === 2 ? await containerd2() : debian;
   const code = ["bundle.ts", "images.ts"].map((file) =>
     readFileSync(join(import.meta.dirname, file), "utf8"),
   );
 
-  return cached(`bundle-${version}`, [sources, code], async (folder) => {
+  return cached(`bundle-${version}`, [sources, runtime, code], async (folder) => {
     await mkdir(join(folder, ARCH, "images"), { recursive: true });
     const [files, images] = await Promise.all([
-      writeFiles(folder, version, sources),
+      writeFiles(folder, version, sources, runtime),
       writeImages(folder, version, sources),
     ]);
     const manifest = { format: 1, kubernetes: version, files, images };

@@ -17,8 +17,12 @@ const COREFILE = `.:53 {
 
 /** The inventory variables that fit a cluster to the lab. Each is a setting that any user has. */
 export function clusterSettings(bundleFolder: string, version: string) {
-  const { images } = JSON.parse(readFileSync(join(bundleFolder, "manifest.json"), "utf8"));
+  const { files, images } = JSON.parse(readFileSync(join(bundleFolder, "manifest.json"), "utf8"));
   const etcdTag = images.find(({ name }) => name.includes("/etcd:")).name.split(":")[1];
+  const containerd = files.find(({ component }) => component === "containerd").version;
+  const runtimePlugin = containerd.startsWith("1.")
+    ? "io.containerd.grpc.v1.cri"
+    : "io.containerd.cri.v1.runtime";
   return {
     kube_version: version,
     kube_bundle: bundleFolder,
@@ -34,9 +38,7 @@ export function clusterSettings(bundleFolder: string, version: string) {
       imageGCHighThresholdPercent: 100,
     },
     containerd_config: {
-      plugins: {
-        "io.containerd.grpc.v1.cri": { restrict_oom_score_adj: true, disable_hugetlb_controller: true },
-      },
+      plugins: { [runtimePlugin]: { restrict_oom_score_adj: true, disable_hugetlb_controller: true } },
     },
   };
 }

@@ -64,3 +64,9 @@ export const unpackedPackages = (name: string, packages: string[], options: stri
     ],
     suite,
   );
+
+/** From Debian 14, whose index lasts a week. mmdebstrap does not read what the machine's apt says about that. */
+export async function containerd2() {
+  const policy = await run(["apt-config", "dump", "Acquire::Check-Valid-Until"]);
+  return unpackedPackages("containerd-2", ["containerd"], policy ? [`--aptopt=${policy}`] : [], "forky");
+}

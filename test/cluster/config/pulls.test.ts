@@ -11,7 +11,7 @@ import { kubeFiles } from "../../../cluster/modules/files.ts";
 import { readSettings } from "../../../cluster/rules/settings.ts";
 import { quote } from "../../../engine/transport/script.ts";
 import { run, waitFor } from "../../lab/commands.ts";
-import { unpackedPackages } from "../../lab/debian.ts";
+import { containerd2, unpackedPackages } from "../../lab/debian.ts";
 import { labBundle } from "../../lab/lab.ts";
 import { ARCH } from "../../lab/images.ts";
 import { runModule } from "../../support/modules.ts";
@@ -24,12 +24,6 @@ const IMAGES = [
   ...["apiserver", "controller-manager", "scheduler"].map((name) => `kube-${name}:v1.34.3`),
   "pause:3.10.1",
 ];
-
-/** From Debian 14, whose index lasts a week. mmdebstrap does not read what the machine's apt says about that. */
-async function containerd2() {
-  const policy = await run(["apt-config", "dump", "Acquire::Check-Valid-Until"]);
-  return unpackedPackages("containerd-2", ["containerd"], policy ? [`--aptopt=${policy}`] : [], "forky");
-}
 
 /** Registries over one store: an open one, and others that want the login, with and without TLS. */
 const startServers = (htpasswd) => `set -e

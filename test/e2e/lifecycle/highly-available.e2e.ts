@@ -21,6 +21,7 @@ import {
   VIP,
   webPod,
 } from "../../cluster/lab-cluster.ts";
+import { clusterSettings } from "../../lab/cluster-settings.ts";
 import { labBundle, waitFor } from "../../lab/lab.ts";
 
 const [OLD, NEW] = ["1.33.4", "1.34.3"];
@@ -64,7 +65,10 @@ describe("a highly available cluster", function () {
   const noting = (name) => writeRole(name, [{ shell: `echo ${name} {{ ansible_hostname }} >>/root/hooks` }]);
 
   before(async () => {
-    [cluster, newBundle] = await Promise.all([LabCluster.create("lifecycle", 5, OLD), labBundle(NEW)]);
+    [cluster, newBundle] = await Promise.all([
+      LabCluster.create("lifecycle", 5, OLD),
+      labBundle(NEW, { containerd: 2 }),
+    ]);
     ({ lab } = cluster);
     [node1, node2, node3, node4, node5] = lab.hosts;
     controlPlanes = [node1, node2, node3];
@@ -92,7 +96,7 @@ describe("a highly available cluster", function () {
         kind: "EncryptionConfiguration",
         resources: [{ resources: ["secrets"], providers }],
       };
-      await node1.run(`mkdir /etc/kubernetes/encryption && cat >${ENCRYPTION}`, {
+      await node1.run(`mkdir -p /etc/kubernetes/encryption && cat >${ENCRYPTION}`, {
         input: JSON.stringify(encryption),
       });
       const apiServer = {
@@ -230,7 +234,10 @@ describe("a highly available cluster", function () {
   });
 
   describe("upgrading", () => {
-    const upgraded = () => ({ vars: { kube_version: NEW, kube_bundle: newBundle } });
+    function upgraded(kube_bundle = newBundle) {
+      const { containerd_config } = clusterSettings(newBundle, NEW);
+      return { vars: { kube_version: NEW, kube_bundle, containerd_config } };
+    }
 
     it("refuses two minors up and one down, with the legal next step", async () => {
       const next = "The next step is a later patch of 1.33, or 1.34";
@@ -258,14 +265,14 @@ describe("a highly available cluster", function () {
       );
       await cluster.assertRefused(
         "upgrade",
-        { vars: { kube_version: NEW, kube_bundle: partial } },
+        upgraded(partial),
         /lacks the image registry.k8s.io\/pause:3.10.1/,
         /node5: kubeadm would discard podPidsLimit/,
       );
       await node5.run("mv /root/config.yaml /var/lib/kubelet");
     });
 
-    it("goes from 1.33 to 1.34 past four kills, while a workload with a budget keeps answering", async () => {
+    it("goes from 1.33 to 1.34, and to containerd 2, past four kills, while a workload with a budget keeps answering", async () => {
       const labels = { app: "web" };
       const template = {
         metadata: { labels },
@@ -315,6 +322,7 @@ describe("a highly available cluster", function () {
         new Set(nodes.flatMap(({ kubelet, apiServer }) => [kubelet, apiServer ?? NEW])),
         new Set([NEW]),
       );
+      assert.deepEqual(new Set(nodes.map(({ containerd }) => containerd[0])), new Set(["2"]));
       assert.ok(healthy);
     });
 
