@@ -37,14 +37,13 @@ export function proxyEnvironment(
 ): Environment {
   const { http_proxy, https_proxy = http_proxy, no_proxy } = node;
   if (!http_proxy && !https_proxy) return {};
-  const direct = [
-    ...["localhost", "127.0.0.1", "::1", node.node_name, own.address, own.network],
-    ...[settings.pod_subnet, settings.service_subnet, settings.control_plane_vip],
-    hostOf(textAt(cluster, "controlPlaneEndpoint") ?? ""),
-    ...[".svc", `.${textAt(cluster, "networking", "dnsDomain") ?? "cluster.local"}`],
-    // apt and curl take a leading dot for any subdomain, but not a star.
-    ...no_proxy.map((entry) => entry.replace(/^\*\./, ".")),
-  ];
+  const itself = ["localhost", "127.0.0.1", "::1", node.node_name, own.address];
+  const ranges = [own.network, settings.pod_subnet, settings.service_subnet];
+  const api = [settings.control_plane_vip, hostOf(textAt(cluster, "controlPlaneEndpoint") ?? "")];
+  const services = [".svc", `.${textAt(cluster, "networking", "dnsDomain") ?? "cluster.local"}`];
+  // apt and curl take a leading dot for any subdomain, but not a star.
+  const asked = no_proxy.map((entry) => entry.replace(/^\*\./, "."));
+  const direct = [...itself, ...ranges, ...api, ...services, ...asked];
   return {
     ...(http_proxy && { http_proxy: normalized(http_proxy) }),
     ...(https_proxy && { https_proxy: normalized(https_proxy) }),

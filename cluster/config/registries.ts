@@ -65,7 +65,7 @@ export function* registryFaults(registries: Registries): Generator<string> {
     }
     if (ca !== undefined && entry.plain_http) yield `${place} has a ca, which plain_http would not use`;
     if (ca !== undefined && !isCertificates(ca)) {
-      yield `${place}.ca must be certificates in PEM: for a file, write "{{lookup 'file' 'ca.pem'}}"`;
+      yield `${place}.ca must be certificates in PEM, or a file of them`;
     }
   }
 }

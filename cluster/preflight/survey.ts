@@ -15,6 +15,7 @@ import { holdsCluster } from "../rules/membership.ts";
 import { settingsOf, type ExistingCluster } from "../rules/running.ts";
 import { readSettings, type NamedSettings } from "../rules/settings.ts";
 import type { ClusterSettings } from "../settings.ts";
+import { withCaFiles } from "./ca-files.ts";
 
 export interface SurveyedHost {
   readonly name: string;
@@ -115,9 +116,10 @@ async function findSettled(hosts: readonly SurveyedHost[], task: TaskContext, wa
 
 /** The survey with its settings read. What the inventory leaves out is taken from `cluster`. */
 export function withSettings(found: Omit<Survey, "settingsProblems">, cluster?: ExistingCluster): Survey {
-  const { cluster: settings, nodes, problems } = readSettings(found.given, cluster && settingsOf(cluster));
+  const { given, problems: unreadable } = withCaFiles(found.given, found.folder);
+  const { cluster: settings, nodes, problems } = readSettings(given, cluster && settingsOf(cluster));
   const hosts = found.hosts.map((host) => ({ ...host, settings: nodes.get(host.name) }));
-  return { ...found, hosts, settings, settingsProblems: problems };
+  return { ...found, hosts, settings, settingsProblems: [...unreadable, ...problems] };
 }
 
 export interface Approach {

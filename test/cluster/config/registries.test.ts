@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { describe, it } from "mocha";
 import { parse } from "smol-toml";
 import { passwordsIn } from "../../../cluster/config/passwords.ts";
 import { misspellings } from "../../../cluster/rules/spelling.ts";
 import { awkward } from "../../support/awkward.ts";
 import { fc } from "../../support/properties.ts";
+import { scratch } from "../../support/scratch.ts";
 import { bundleFolder, certificateData } from "../fixtures.ts";
 import { clusterOf, planFor, VIP } from "../operations/support.ts";
 
@@ -25,6 +27,7 @@ async function planned(vars, others = {}) {
   return { refusal, warning, proxy, configuration, files };
 }
 
+const fileOf = (text) => join(scratch({ "ca.pem": text }), "ca.pem");
 const toml = (text) => JSON.parse(JSON.stringify(parse(text)));
 
 describe("registries", () => {
@@ -51,8 +54,10 @@ describe("registries", () => {
   it("writes only the certificates of a ca, however they were saved", async () => {
     const key = "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n";
     const saved = `\ufeff${key}${ca}subject=x\n${ca}`.replaceAll("\n", "\r\n  ");
-    const { files } = await planned({ registries: { "a.test": { ca: saved } } });
-    assert.equal(files[`${FOLDER}/a.test/ca.crt`], ca + ca);
+    for (const given of [saved, fileOf(saved)]) {
+      const { files } = await planned({ registries: { "a.test": { ca: given } } });
+      assert.equal(files[`${FOLDER}/a.test/ca.crt`], ca + ca);
+    }
   });
 
   it("keeps any password as text, in private files only, and knows it for masking", () =>
@@ -89,7 +94,8 @@ describe("registries", () => {
     [only({ fallback: false }), /neither mirrors nor a fallback/],
     [only({ password: "s3cret" }), /needs both/],
     [only({ username: "u", password: 83 }), /password.* must be a string/],
-    [only({ ca: "ca.pem" }), /must be certificates in PEM/],
+    [only({ ca: "absent.pem" }), /absent.pem: there is no such file/],
+    [only({ ca: fileOf("") }), /must be certificates in PEM/],
     [only({ ca, plain_http: true }), /plain_http would not use/],
     [{ ...only({ plain_http: true }), ...inline }, /would ignore registries/],
     [{ http_proxy: "me:s3cret@proxy.test:3128" }, /http_proxy must be http/],
