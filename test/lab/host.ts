@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, copyFileSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { cgroupsFor, removeCgroups, withAllControllers } from "./cgroups.ts";
 import { attempt, type CommandOptions, outputOf, run, waitFor } from "./commands.ts";
 import { type Hub, SUBNET } from "./hub.ts";
@@ -132,6 +133,9 @@ export class LabHost {
         );
         if (status === 0 && stdout.trim() !== previousBoot) return true;
       }
+      if (this.isRunning) return false;
+      // A process has no command line in the middle of an exec, and the supervisor begins with several.
+      await sleep(1000);
       if (this.isRunning) return false;
       throw new Error(`${this.name} did not boot:\n${readIfPresent(this.#file("boot.log"))}`);
     });
