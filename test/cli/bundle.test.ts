@@ -134,8 +134,8 @@ describe("keelson bundle", () => {
         ctr("import", "--snapshotter", "native", join(made, path));
       }
       assert.deepEqual(
-        ctr("list", "--quiet").trim().split("\n").sort(),
-        [...namesIn(made, ARCH), "docker.io/team/app:1"].sort(),
+        new Set(ctr("list", "--quiet").trim().split("\n")),
+        new Set([...namesIn(made, ARCH), "docker.io/team/app:1"]),
       );
       const unpacked = execFileSync("find", [root, "-name", "about", "-exec", "cat", "{}", "+"], {
         encoding: "utf8",

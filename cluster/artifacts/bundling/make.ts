@@ -132,7 +132,13 @@ async function fill(folder: string, options: BundleOptions): Promise<Summary> {
   const imageTags = earlier?.imageTags ?? (await tagsOf(version, release, options));
   const wanted = await recipeOf(options, earlier, release, version, imageTags);
   const sound = earlier ? await soundEntries(folder, earlier, wanted, options) : { files: [], images: [] };
-  const manifest = { format: 1 as const, kubernetes: version, imageTags, recipe: wanted.recipe, ...sound };
+  const manifest: Required<Manifest> = {
+    format: 1,
+    kubernetes: version,
+    imageTags,
+    recipe: wanted.recipe,
+    ...sound,
+  };
   const found = await lookUp(manifest, wanted, options);
   manifest.recipe = found.recipe;
 

@@ -85,7 +85,8 @@ export async function download(file: Download, options: Options = {}): Promise<v
     await whileLocked(file.path, { signal, onWait }, async (signal) => {
       if (!(await isIntact(file, signal))) await complete(file, { ...options, signal });
     });
-    meter?.set(file.path, await sizeOf(file.path));
+    const size = await sizeOf(file.path);
+    meter?.set(file.path, size, size);
   } catch (cause) {
     signal?.throwIfAborted();
     throw new KeelsonError(`Could not download ${file.url}: ${reasonOf(cause)}`, { cause, hint });

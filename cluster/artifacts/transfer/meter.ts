@@ -7,9 +7,9 @@ export const sizeText = (bytes: number): string =>
 export class Meter {
   readonly #files = new Map<string, { held: number; size: number }>();
 
-  /** Without a `size`, the last one given still holds. */
+  /** Without a `size`, the last one given still holds, or else the total is unknown. */
   set(file: string, held: number, size?: number): void {
-    this.#files.set(file, { held, size: Math.max(held, size ?? this.#files.get(file)?.size ?? 0) });
+    this.#files.set(file, { held, size: size ?? this.#files.get(file)?.size ?? NaN });
   }
 
   #total(of: "held" | "size"): number {
@@ -21,7 +21,8 @@ export class Meter {
   }
 
   describe(): string {
-    return `${sizeText(this.#total("held"))} of ${sizeText(this.#total("size"))}`;
+    const size = this.#total("size");
+    return sizeText(this.#total("held")) + (Number.isNaN(size) ? "" : ` of ${sizeText(size)}`);
   }
 
   /** Reports during `work`, seldom enough for a log. */

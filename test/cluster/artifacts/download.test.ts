@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { after, afterEach, before, beforeEach, describe, it } from "mocha";
 import { download } from "../../../cluster/artifacts/transfer/download.ts";
 import { getText } from "../../../cluster/artifacts/transfer/http.ts";
 import { kubeFetch } from "../../../cluster/modules/artifacts.ts";
+import { start } from "../../support/cli.ts";
 import { ensurePackages } from "../../support/packages.ts";
 import { scratch } from "../../support/scratch.ts";
 import { sha256 } from "../fixtures.ts";
@@ -54,11 +56,23 @@ describe("download", () => {
   });
 
   it("goes on from a killed run's part, once its lock has lapsed", async () => {
-    writeFileSync(`${file.path}.partial`, BYTES.subarray(0, 1234));
-    mkdirSync(`${file.path}.lock`);
+    answers = [ranged(1234, () => {})];
+    const script = `import { download } from "./cluster/artifacts/transfer/download.ts";
+      await download(${JSON.stringify(file)});`;
+    const { child, done } = start([
+      process.execPath,
+      "--import=tsx/esm",
+      "--input-type=module",
+      "-e",
+      script,
+    ]);
+    const held = () => statSync(`${file.path}.partial`, { throwIfNoEntry: false })?.size;
+    while (held() !== 1234 && child.exitCode === null) await sleep(20);
+    child.kill("SIGKILL");
+    await done;
     utimesSync(`${file.path}.lock`, 1, 1);
     await succeeds();
-    assert.deepEqual(ranges(), ["bytes=1234-"]);
+    assert.deepEqual(ranges(), [undefined, "bytes=1234-"]);
   });
 
   for (const [what, part, answer, expected] of [
@@ -67,7 +81,7 @@ describe("download", () => {
     ["a part that is whole", BYTES, ranged(), [`bytes=${SIZE}-`]],
     ["a part that is too long", Buffer.alloc(SIZE + 1), ranged(), [`bytes=${SIZE + 1}-`, undefined]],
   ]) {
-    it(`copes with ${what}`, async () => {
+    it(`copes with ${what as string}`, async () => {
       writeFileSync(`${file.path}.partial`, part);
       answers = [answer];
       await succeeds();

@@ -37,7 +37,10 @@ describe("image names", () => {
   });
 
   it("are refused, or else stable and safe in a URL", () => {
-    const text = fc.string({ unit: fc.constantFrom(..."aab0A./:-_@?", `@sha256:${A}`), maxLength: 10 });
+    const text = fc.string({
+      unit: fc.constantFrom(..."aab0A./:-_@?".split(""), `@sha256:${A}`),
+      maxLength: 10,
+    });
     const holds = (name) => {
       let full;
       try {
