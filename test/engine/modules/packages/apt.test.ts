@@ -210,6 +210,7 @@ describe("apt", () => {
       assert.ok((await installed()).includes("ii kt-odd 1.0"));
     });
     await fc.assert(property, { numRuns: 5, examples: [["- '\"$x é"], ["\n"]] });
+    await machine.run("dpkg -P kt-odd");
   });
 
   it("takes a name for nothing but a name", async () => {
