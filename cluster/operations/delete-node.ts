@@ -3,7 +3,8 @@ import { hostOf } from "../config/kubeadm.ts";
 import { holdsVip } from "../config/vip.ts";
 import type { HostPlan } from "../plan.ts";
 import { checkDrains, checkMajority, namesOf, nodeOf, refOf, requireRunning } from "../preflight/members.ts";
-import type { Running, SurveyedHost } from "../preflight/survey.ts";
+import type { Probe } from "../preflight/probe.ts";
+import { onEach, type Running, type SurveyedHost } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
 import { memberOf, quorumRefusal, removalRefusal, without } from "../rules/etcd.ts";
 import { nodeClashes } from "../rules/identity.ts";
@@ -12,15 +13,18 @@ import { always, type Operation } from "./operation.ts";
 import { checkCleanable, cleaningOf, needsCleaning } from "./reset.ts";
 
 /** All that the cluster and the host still have of one node. */
-function tracesOf(host: SurveyedHost, running: Running) {
+async function tracesOf(host: SurveyedHost, running: Running, probe: Probe) {
   const node = nodeOf(running, host);
   const ref = refOf(host, []);
   const address = (node && addressOf(node)) ?? host.state?.localApi?.split(":")[0] ?? host.connectedAs;
   const member = memberOf(running.members, { name: ref.name, address });
-  return { ...host, node, address, member, drains: node !== undefined && isReady(node) };
+  // A host that has just died still looks Ready, and a drain would wait for ever for its pods to end.
+  const drains =
+    !!node && isReady(node) && (!!host.state || (await probe.kubeletAnswers(running.via, ref.name)));
+  return { ...host, node, address, member, drains };
 }
 
-type Leaver = ReturnType<typeof tracesOf>;
+type Leaver = Awaited<ReturnType<typeof tracesOf>>;
 
 /** The Node that goes has to be this host's, and the host this cluster's. */
 function checkIdentity(leaver: Leaver, running: Running, findings: Findings) {
@@ -74,7 +78,10 @@ export const deleteNode: Operation = {
     const running = requireRunning(found, findings);
     if (!running || !settings) return undefined;
 
-    const targeted = found.hosts.filter((host) => host.targeted).map((host) => tracesOf(host, running));
+    const targeted = await onEach(
+      found.hosts.filter((host) => host.targeted),
+      (host) => tracesOf(host, running, probe),
+    );
     const via = running.via.filter((name) => !namesOf(targeted).includes(name));
     if (via.length === 0) {
       findings.refuse(

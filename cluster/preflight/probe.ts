@@ -1,6 +1,7 @@
 import type { TaskContext } from "../../engine/modules/module.ts";
 import { sh } from "../../engine/transport/script.ts";
 import { podsOn } from "../api/drain.ts";
+import { kubectlScript } from "../api/kubectl.ts";
 import { readBackup } from "../backup/read.ts";
 import { anyHost } from "../host/any-host.ts";
 import { ENVIRONMENT, KUBELET_CONF } from "../host/paths.ts";
@@ -12,6 +13,11 @@ export const probeOf = (task: TaskContext) => ({
   podsOn: (via: readonly string[], nodeName: string) => podsOn(anyHost(task, via), nodeName),
   render: (host: string, rendering: Rendering) => render(task.hostNamed(host), rendering),
   readBackup: (path: string) => readBackup(path, task.signal),
+
+  async kubeletAnswers(via: readonly string[], nodeName: string): Promise<boolean> {
+    const script = kubectlScript(["get", "--raw", `/api/v1/nodes/${nodeName}/proxy/healthz`]);
+    return (await anyHost(task, via).run(script)).status === 0;
+  },
 
   /** Whether the cluster that this host's kubelet belongs to is up and has its Node. */
   async isLiveMember(host: string, nodeName: string): Promise<boolean> {

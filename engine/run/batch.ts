@@ -68,7 +68,12 @@ export class Batch {
     } else if (isFatal && this.play.run.lost.has(culprit.name)) {
       this.#halt(`${culprit.name} failed, and any error is fatal`);
     } else if (this.lostCount() * 100 > (this.#maxFailPercentage ?? Infinity) * this.#size) {
-      this.#halt(`More than ${this.#maxFailPercentage}% of the batch failed`);
+      const limit = this.#maxFailPercentage;
+      this.#halt(
+        limit
+          ? `More than ${limit}% of the batch failed`
+          : `${culprit.name} failed, so no other host goes on`,
+      );
     }
   }
 

@@ -74,6 +74,19 @@ describe("delete_node's plan", () => {
     );
   });
 
+  it("drains an unreachable host that looks Ready only if its kubelet answers", async () => {
+    for (const answers of [true, false]) {
+      const options = { vars: { allow_unreachable: true }, probe: { kubeletAnswers: async () => answers } };
+      const { hosts } = await plan(
+        "delete_node",
+        { cp1: {}, w: { dead: true, metadata: { ready: "True" } } },
+        ["w"],
+        options,
+      );
+      assert.equal(hosts.w.drains, answers);
+    }
+  });
+
   it("finishes a removal that was cut short after the reset", async () => {
     assert.deepEqual((await plan("delete_node", { cp1: {}, w: { bare: true } }, ["w"])).steps, [
       "w: erase Kubernetes's data and software, delete the Node",

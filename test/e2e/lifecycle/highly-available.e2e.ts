@@ -218,9 +218,7 @@ describe("a highly available cluster", function () {
     it("deletes a dead worker that had pods, and resets it when it returns", async () => {
       await cluster.startPod(node5, { terminationGracePeriodSeconds: 30 });
       await node5.stop();
-      const output = await cluster.run(
-        "delete_node -l node5 --yes -e allow_unreachable=true -e drain_delete_unmanaged_pods=true",
-      );
+      const output = await cluster.run("delete_node -l node5 --yes -e allow_unreachable=true");
       assert.match(output, /node5: is unreachable, and is not cleaned/);
       assert.deepEqual(await cluster.readyNodes(), ALL_NODES.slice(0, 4));
 
