@@ -20,3 +20,9 @@ export function overlap(a: string, b: string): boolean {
   const [[first, firstBits], [second, secondBits]] = [ipaddr.IPv4.parseCIDR(a), ipaddr.IPv4.parseCIDR(b)];
   return first.match(second, Math.min(firstBits, secondBits));
 }
+
+/** Whether `address` stands for the whole network, or for all its hosts. */
+export const isReserved = (range: string, address: string): boolean =>
+  [ipaddr.IPv4.networkAddressFromCIDR(range), ipaddr.IPv4.broadcastAddressFromCIDR(range)]
+    .map(String)
+    .includes(address);

@@ -18,7 +18,7 @@ export function problemOf(error: unknown, hosts: readonly string[] = []): Proble
 export function describeProblems(problems: readonly Problem[]): string[] {
   const hostsByText = new Map<string, Set<string>>();
   for (const { hosts, message, hint } of problems) {
-    const text = `${message}.${hint ? ` ${hint}` : ""}`;
+    const text = `${message}${message.endsWith("?") ? "" : "."}${hint ? ` ${hint}` : ""}`;
     const named = hostsByText.get(text) ?? new Set();
     for (const host of hosts) named.add(host);
     hostsByText.set(text, named);

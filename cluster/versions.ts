@@ -42,6 +42,10 @@ const RELEASE = {
       type: "string",
       description: "The oldest glibc on which the pinned containerd starts.",
     },
+    advisedEtcd: {
+      type: "string",
+      description: "What etcd advises running before this minor's etcd replaces it.",
+    },
     kubeletRefusesCgroupV1: { type: "boolean", description: "The default of kubelet's failCgroupV1." },
     criSocketOnNode: { type: "boolean", description: "kubeadm reads the runtime's socket from the Node." },
     components: {

@@ -1,7 +1,8 @@
 # Node by node: drains it, runs maintain_roles, reboots it if maintain_reboot is set, and uncordons it.
 
 - name: Check everything before changing anything
-  hosts: all
+  # With no hosts at all, preflight still has to say so.
+  hosts: "{{#if groups.all}}all{{else}}localhost{{/if}}"
   gather_facts: false
   become: true
   any_errors_fatal: true

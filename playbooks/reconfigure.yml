@@ -1,7 +1,8 @@
 # Applies the inventory's settings to a running cluster, where they differ.
 
 - name: Check everything before changing anything
-  hosts: all
+  # With no hosts at all, preflight still has to say so.
+  hosts: "{{#if groups.all}}all{{else}}localhost{{/if}}"
   gather_facts: false
   become: true
   any_errors_fatal: true
@@ -26,7 +27,7 @@
     - recovery
 
 - name: Store the configuration
-  hosts: control_plane:workers
+  hosts: control_plane
   gather_facts: false
   become: true
   any_errors_fatal: true
@@ -53,6 +54,7 @@
   hosts: control_plane:workers
   gather_facts: false
   become: true
+  window: "{{ kube_cluster.window }}"
   pre_tasks:
     - meta: end_host
       when: "'node' not in kube_host"

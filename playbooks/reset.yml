@@ -1,7 +1,8 @@
 # Returns hosts to how they were before add_node. Without a limit, that destroys the cluster.
 
 - name: Check everything before changing anything
-  hosts: all
+  # With no hosts at all, preflight still has to say so.
+  hosts: "{{#if groups.all}}all{{else}}localhost{{/if}}"
   gather_facts: false
   become: true
   any_errors_fatal: true

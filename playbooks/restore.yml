@@ -1,7 +1,8 @@
 # Returns the cluster to the state in the archive restore_from, on control planes that are running or bare.
 
 - name: Check everything before changing anything
-  hosts: all
+  # With no hosts at all, preflight still has to say so.
+  hosts: "{{#if groups.all}}all{{else}}localhost{{/if}}"
   gather_facts: false
   become: true
   any_errors_fatal: true

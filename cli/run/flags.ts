@@ -68,7 +68,10 @@ export const defineConnectionFlags = (command: Command): Command =>
 export function defineRunFlags(command: Command): Command {
   command
     .description("Run playbooks on the hosts of an inventory")
-    .argument("<playbook...>", "a file, or a built-in such as add_node")
+    .argument(
+      "<playbook...>",
+      "a file, or add_node, delete_node, upgrade, reset, reconfigure, maintain, renew_certs, backup or restore",
+    )
     .optionsGroup("What to run:");
   defineHostFlags(command)
     .option("-t, --tags <tags>", "only tasks with one of these tags", eachOfList)

@@ -45,7 +45,14 @@ export async function readBackup(path: string, signal: AbortSignal): Promise<Bac
   };
   const refusal = (reason: string) => new KeelsonError(`${path} is not a usable backup: ${reason}`);
   await list({ file: path, strict: true, onReadEntry }).catch((error: unknown) => {
-    throw refusal(messageOf(error));
+    const { code = "" } = error as NodeJS.ErrnoException;
+    throw refusal(
+      code === "ENOENT"
+        ? "there is no such file"
+        : /^(TAR|Z)_/.test(code)
+          ? `it is cut short, or is no .tar.gz (${messageOf(error)})`
+          : messageOf(error),
+    );
   });
 
   const [manifest, ca] = [...texts.values()].map((chunks) => Buffer.concat(chunks));

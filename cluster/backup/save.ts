@@ -4,13 +4,14 @@ import { dirname } from "node:path";
 import { finished } from "node:stream/promises";
 import { KeelsonError, messageOf } from "../../engine/errors.ts";
 import type { Host } from "../../engine/transport/host.ts";
-import { streamBackup, type BackupRequest } from "../host/backup.ts";
+import { streamBackup } from "../host/backup.ts";
+import type { BackupManifest } from "./format.ts";
 import { readBackup } from "./read.ts";
 
 /** Only a whole, verified archive ever appears at `dest`, readable by its owner alone. It replaces nothing. */
 export async function saveBackup(
   host: Host,
-  request: BackupRequest,
+  manifest: BackupManifest,
   dest: string,
   signal: AbortSignal,
 ): Promise<void> {
@@ -18,7 +19,7 @@ export async function saveBackup(
   try {
     await mkdir(dirname(dest), { recursive: true, mode: 0o700 });
     const stream = (await open(partial, "wx", 0o600)).createWriteStream({ flush: true });
-    await Promise.all([finished(stream), streamBackup(host, request, stream).finally(() => stream.end())]);
+    await Promise.all([finished(stream), streamBackup(host, manifest, stream).finally(() => stream.end())]);
     await readBackup(partial, signal);
     await link(partial, dest);
   } catch (cause) {

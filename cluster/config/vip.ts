@@ -8,7 +8,7 @@ import type { ClusterSettings } from "../settings.ts";
 
 export const VIP_SERVICE = "keelson-vip";
 const CONFIG = "/etc/keepalived/keelson.conf";
-// SELinux lets keepalived run only the scripts in this folder unconfined.
+// SELinux lets keepalived run only the programs in this folder unconfined.
 const CHECK = "/usr/libexec/keepalived/keelson-api-ready";
 
 /** Whether the host takes its turn at the virtual IP. */
@@ -43,7 +43,7 @@ export function vipFiles(settings: ClusterSettings, { device, address }: Interfa
   max_auto_priority -1
 }
 vrrp_script api_ready {
-  script "/bin/sh ${CHECK}"
+  script "${CHECK}"
   interval 2
   timeout 6
   fall 2
@@ -66,7 +66,7 @@ vrrp_instance keelson {
   }
 }
 `;
-  const check = sh`${ENVIRONMENT}\nexec ${LOCAL_KUBECTL} --request-timeout 5s get --raw /readyz >/dev/null 2>&1\n`;
+  const check = sh`#!/bin/sh\n${ENVIRONMENT}\nexec ${LOCAL_KUBECTL} --request-timeout 5s get --raw /readyz >/dev/null 2>&1\n`;
   return [
     { path: CONFIG, content: config, service: VIP_SERVICE },
     { path: CHECK, content: check.source, service: "none" },

@@ -5,6 +5,7 @@ import { sh } from "../../engine/transport/script.ts";
 import { FILES, MANIFEST, SNAPSHOT, type BackupManifest } from "../backup/format.ts";
 import { etcdctl, FIND_ETCD } from "./etcd.ts";
 import { write } from "./job.ts";
+import { sharedPathsOn } from "./shared-files.ts";
 import { ETCD_DATA } from "./static-pods.ts";
 
 /** Writes a backup archive to standard output. etcd's container can write only to its data folder. */
@@ -23,28 +24,18 @@ const archive = (manifest: BackupManifest, paths: readonly string[]) => sh`${FIN
   ${write(MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`)}
   tar -czf - ${MANIFEST} ${SNAPSHOT} ${FILES}`;
 
-export interface BackupRequest {
-  readonly manifest: BackupManifest;
-  readonly paths: readonly string[];
-}
-
-export async function streamBackup(host: Host, { manifest, paths }: BackupRequest, stdout: Writable) {
-  await runOrFail(host, "back up the cluster", archive(manifest, paths), { stdout });
+export async function streamBackup(host: Host, manifest: BackupManifest, stdout: Writable) {
+  await runOrFail(host, "back up the cluster", archive(manifest, await sharedPathsOn(host)), { stdout });
 }
 
 /** Keeps a backup on the host, in place of any others in that folder. */
-export async function keepBackup(
-  host: Host,
-  { manifest, paths }: BackupRequest,
-  folder: string,
-  name: string,
-) {
+export async function keepBackup(host: Host, manifest: BackupManifest, folder: string, name: string) {
   const script = sh`set -e
     umask 077
     mkdir -p ${folder}
     cd ${folder}
     trap 'rm -f .partial' EXIT
-    (${archive(manifest, paths)}) >.partial
+    (${archive(manifest, await sharedPathsOn(host))}) >.partial
     sync .partial
     mv .partial ${name}
     find . -type f ! -name ${name} -delete`;

@@ -6,7 +6,7 @@ import { Script, sh } from "../../engine/transport/script.ts";
 import { VIP_SERVICE } from "../config/vip.ts";
 import type { HostFile } from "../plan.ts";
 import { runJob, WITHIN, write } from "./job.ts";
-import { ENVIRONMENT, OWNED_FILES, STATE } from "./paths.ts";
+import { ENVIRONMENT, MANIFESTS, OWNED_FILES, STATE } from "./paths.ts";
 import { flagOf, LOCAL_KUBECTL, STATIC_PODS } from "./static-pods.ts";
 
 /** Without `content`, the file goes. */
@@ -59,10 +59,15 @@ function recoveryOf(service: string, timeout: number): Script {
   return service === "kubelet" ? sh`within 20 stays_up kubelet` : sh`true`;
 }
 
+function modeOf(path: string, content: string, secret = false): number {
+  if (secret || path.startsWith(`${MANIFESTS}/`)) return 600;
+  return content.startsWith("#!") ? 755 : 644;
+}
+
 const put = ({ path, content, secret }: FileChange) =>
   content === undefined
     ? sh`remove ${path}`
-    : sh`${write("new", content)}; chmod ${secret || path.startsWith("/etc/kubernetes/manifests/") ? 600 : 644} new; place new ${path}`;
+    : sh`${write("new", content)}; chmod ${modeOf(path, content, secret)} new; place new ${path}`;
 
 function changeService(service: string, changes: readonly FileChange[], timeout: number): Script {
   const each = (step: (path: string, saved: string) => Script) =>

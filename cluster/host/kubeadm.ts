@@ -1,4 +1,3 @@
-import { dirname } from "node:path/posix";
 import type { Host } from "../../engine/transport/host.ts";
 import { Script, sh } from "../../engine/transport/script.ts";
 import { runJob, write } from "./job.ts";
@@ -13,14 +12,14 @@ import {
   PKI,
   UNFINISHED,
 } from "./paths.ts";
-import type { SharedFile } from "./shared-files.ts";
+import { SHARE, type SharedFile } from "./shared-files.ts";
 import { ETCD_DATA } from "./static-pods.ts";
 
 export interface KubeadmRun {
   readonly operation: "init" | "join";
   readonly config: string;
   readonly identity: string;
-  /** For a control plane that joins. Those that the host already has are left alone. */
+  /** For a control plane that joins. */
   readonly sharedFiles?: readonly SharedFile[];
 }
 
@@ -38,9 +37,17 @@ const BEFORE_RETRY = {
 
 const FLAGS = { init: ["--skip-token-print", "--skip-phases=show-join-command"], join: [] };
 
-const placeIfAbsent = ({ path, base64 }: SharedFile) => sh`
-  ${write("shared", base64)}
-  [ -e ${path} ] || { mkdir -p ${dirname(path)}; (umask 077; base64 -d shared >${path}); }`;
+const place = ({ path, base64 }: SharedFile) =>
+  sh`${write("encoded", base64)}; base64 -d encoded >shared; share shared ${path}`;
+
+/** Tells a cluster that we are still creating from one that others built. */
+export const INIT_MARKER = "add_node-init";
+
+/** kubeadm only warns of a misspelt field in kubelet's or kube-proxy's configuration. */
+const BEFORE_INIT = sh`
+  if kubeadm config validate --config config.yaml 2>&1 | grep -o 'unknown field.*'; then exit 1; fi
+  mkdir -p ${BEGUN}
+  touch ${BEGUN}/${INIT_MARKER}`;
 
 /** Another run may have got there first, so what preflight saw is checked again under the host's lock. */
 export const runKubeadm = (host: Host, { operation, config, identity, sharedFiles = [] }: KubeadmRun) =>
@@ -54,12 +61,14 @@ export const runKubeadm = (host: Host, { operation, config, identity, sharedFile
       elif [ -e ${UNFINISHED} ] || [ -e ${KUBELET_CONF} ] || [ -e ${CA_CERTIFICATE} ]; then
         echo "Another run has used this host since preflight."; exit 1
       fi
+      ${write("config.yaml", config)}
+      ${operation === "init" ? BEFORE_INIT : []}
       mkdir -p ${KUBELET_FOLDER} ${PATCHES}
       printf '%s\\n' format=1 ${operation} ${identity} >${UNFINISHED}.new
       sync ${UNFINISHED}.new
       mv ${UNFINISHED}.new ${UNFINISHED}
-      ${Script.join(sharedFiles.map(placeIfAbsent))}
-      ${write("config.yaml", config)}
+      ${SHARE}
+      ${Script.join(sharedFiles.map(place))}
       kubeadm ${operation} --config config.yaml ${FLAGS[operation]}
       sync -f ${KUBERNETES}
       rm ${UNFINISHED}

@@ -48,7 +48,7 @@ function kubeadmIn(report: Report): KubeadmState {
   return {
     caHash: caHashOf(report.all("ca").join("\n")),
     hasKubeletConf: report.has("kubelet-conf"),
-    isControlPlane: report.has("api-server") || report.has("etcd-data"),
+    isControlPlane: report.has("api-server") || (report.has("etcd-data") && report.has("kubeadm-etcd")),
     hasEtcdData: report.has("etcd-data"),
     unfinished: format === undefined ? undefined : { operation, identity },
   };
@@ -94,6 +94,7 @@ const stateIn = (report: Report): HostState => ({
   kubeadm: kubeadmIn(report),
   manifestVersions: report.all("image").flatMap((line) => imageVersion(line) ?? []),
   kubeletVersion: plainVersion(report.all("kubelet")[0]),
+  kubeletArgsFile: report.all("kubelet-args")[0],
   localApi: report.all("local-api")[0],
   kubeletServer: report.all("kubelet-server")[0],
   certificates: certificatesIn(report),

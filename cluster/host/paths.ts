@@ -19,6 +19,8 @@ export const STAGED = `${STATE}/staged`;
 export const BACKUPS = `${STATE}/backups`;
 /** A line of SERVICE PATH for each configuration file that Keelson owns. */
 export const OWNED_FILES = `${STATE}/files.v1`;
+/** The paths of the keys and other files that came from another control plane, or from a backup. */
+export const SHARED_FILES = `${STATE}/shared.v1`;
 /** An empty file for each operation, or step of one, that has begun on the host and not ended. */
 export const BEGUN = `${STATE}/begun.v1`;
 export const LOGS = "/var/log/keelson";

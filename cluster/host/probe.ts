@@ -13,7 +13,7 @@ import {
   PKI,
   UNFINISHED,
 } from "./paths.ts";
-import { ETCD_DATA, KUBERNETES_PODS, LOCAL_API, manifestOf } from "./static-pods.ts";
+import { ETCD_DATA, HAS_KUBEADM_ETCD, KUBERNETES_PODS, LOCAL_API, manifestOf } from "./static-pods.ts";
 
 const COMMANDS = ["awk", "flock", "gzip", "ip", "keepalived", "losetup", "mount", "nft", "sha256sum", "tar"];
 
@@ -52,10 +52,12 @@ export const PROBE = sh`${ENVIRONMENT}
   say ca cat ${CA_CERTIFICATE}
   flag kubelet-conf [ -e ${KUBELET_CONF} ]
   flag api-server [ -e ${manifestOf("kube-apiserver")} ]
+  flag kubeadm-etcd ${HAS_KUBEADM_ETCD}
   flag etcd-data [ -e "$(${ETCD_DATA})/member" ]
   say unfinished cat ${UNFINISHED}
   say image grep -h '^ *image: ' ${KUBERNETES_PODS.map(manifestOf)}
   [ ! -e ${KUBELET_CONF} ] || say kubelet kubelet --version
+  say kubelet-args grep -l '^KUBELET_EXTRA_ARGS=.*--' /etc/default/kubelet /etc/sysconfig/kubelet
   say local-api ${LOCAL_API}
   say kubelet-server sed -n 's|^ *server: https://||p' ${KUBELET_CONF}
   set --

@@ -1,4 +1,4 @@
-import { runOrFail } from "../../engine/modules/remote.ts";
+import { scriptFailure } from "../../engine/modules/remote.ts";
 import type { Host } from "../../engine/transport/host.ts";
 import { sh } from "../../engine/transport/script.ts";
 import { KUBELET_PATCH } from "../config/kubelet.ts";
@@ -46,7 +46,11 @@ export async function render(host: Host, { config, controlPlane, kubeletPatch }:
     show() { [ ! -e "$1" ] || base64 -w 0 <"$1"; echo; }
     show ${PKI}/apiserver.crt
     for path in ${files.map(({ path }) => path)}; do show "$path"; show "out/\${path##*/}"; done`;
-  const output = await runOrFail(host, "have kubeadm render its files", script);
+  const { stdout: output, ...outcome } = await host.run(script);
+  if (outcome.status !== 0) throw scriptFailure("have kubeadm render its files", outcome);
+  const unknownFields = [...outcome.stderr.toString().matchAll(/unknown field \\?"([^"\\]+)/g)].map(
+    ([, field = ""]) => field,
+  );
   const [apiCertificate = "", ...texts] = output
     .toString()
     .split("\n")
@@ -56,5 +60,5 @@ export async function render(host: Host, { config, controlPlane, kubeletPatch }:
     actual: texts[2 * index] ?? "",
     wanted: texts[2 * index + 1] ?? "",
   }));
-  return { rendered, apiCertificate };
+  return { rendered, apiCertificate, unknownFields: [...new Set(unknownFields)] };
 }

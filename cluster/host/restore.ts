@@ -18,6 +18,7 @@ import {
   STATE,
   UNFINISHED,
 } from "./paths.ts";
+import { SHARE } from "./shared-files.ts";
 import { LOCAL_KUBECTL, manifestOf, POD_FUNCTIONS, STATIC_PODS } from "./static-pods.ts";
 
 export type Restoration = {
@@ -82,12 +83,11 @@ export function startRestored(host: Host, restoration: Restoration): Promise<voi
     "start the restored control plane",
     sh`${write("config.yaml", serialize(restoration.documents))}
       mkdir -p ${PATCHES} ${MANIFESTS}
-      before=before-$(date -u +%Y%m%dT%H%M%SZ)
+      ${SHARE}
       find ${data}/keelson-restore/${FILES} -type f -printf '%P\\n' | while read -r path; do
-        [ "$(sha256sum <${data}/keelson-restore/${FILES}/"$path")" = "$(cat "/$path" 2>/dev/null | sha256sum)" ] ||
-          install -D -m 600 --backup=simple --suffix=".$before" ${data}/keelson-restore/${FILES}/"$path" "/$path"
+        share ${data}/keelson-restore/${FILES}/"$path" "/$path"
       done
-      [ ! -e ${data}/member ] || mv ${data}/member ${data}/"member.$before"
+      [ ! -e ${data}/member ] || mv ${data}/member ${data}/member.before-"$(date -u +%Y%m%dT%H%M%SZ)"
       mv ${data}/keelson-restore/data/member ${data}/member
       rm -r ${data}/keelson-restore
       if [ ! -e ${KUBELET_CONFIG} ] || [ ! -e ${manifestOf("kube-apiserver")} ] || [ -e ${UNFINISHED} ]; then

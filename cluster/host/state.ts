@@ -12,7 +12,7 @@ export interface InterfaceAddress {
 export interface KubeadmState {
   readonly caHash?: string;
   readonly hasKubeletConf: boolean;
-  /** It has an API server's manifest, or etcd's data. */
+  /** It has an API server's manifest, or data of kubeadm's etcd. */
   readonly isControlPlane: boolean;
   readonly hasEtcdData: boolean;
   /** An init or join of ours that began and did not succeed. */
@@ -54,6 +54,8 @@ export interface HostState {
   readonly manifestVersions: readonly string[];
   /** Of the program on its disk. */
   readonly kubeletVersion?: string;
+  /** A package's file in which someone has given kubelet flags. */
+  readonly kubeletArgsFile?: string;
   /** The ADDRESS:PORT of its API server. */
   readonly localApi?: string;
   /** The HOST:PORT through which its kubelet reaches the API. */

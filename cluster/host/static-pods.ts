@@ -1,6 +1,6 @@
 // Shell for a control plane's static pods. It works through the manifests and containerd, so it needs no API.
 import { sh, type Script } from "../../engine/transport/script.ts";
-import { ADMIN_CONF, MANIFESTS, RUNTIME } from "./paths.ts";
+import { ADMIN_CONF, MANIFESTS, PKI, RUNTIME } from "./paths.ts";
 
 export const KUBERNETES_PODS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
 export const STATIC_PODS = ["etcd", ...KUBERNETES_PODS] as const;
@@ -13,6 +13,9 @@ export const flagOf = (pod: StaticPod, flag: string): Script =>
   sh`sed -n ${`s/^ *- --${flag}=//p`} ${manifestOf(pod)}`;
 
 export const ETCD_DATA = sh`{ ${flagOf("etcd", "data-dir")} 2>/dev/null | grep . || echo /var/lib/etcd; }`;
+
+/** Other software keeps an etcd of its own in the same folder. */
+export const HAS_KUBEADM_ETCD = sh`test -e ${manifestOf("etcd")} -o -e ${PKI}/etcd/ca.crt`;
 
 /** Prints the ADDRESS:PORT of this host's API server. */
 export const LOCAL_API = sh`sed -n 's/^.*kube-apiserver.advertise-address.endpoint: //p' ${manifestOf("kube-apiserver")}`;

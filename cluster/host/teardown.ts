@@ -4,8 +4,18 @@ import { CRI_SOCKET } from "../config/kubeadm.ts";
 import { VIP_SERVICE } from "../config/vip.ts";
 import { CLEAR_FIREWALL } from "./firewall.ts";
 import { runJob } from "./job.ts";
-import { BEGUN, INSTALLED, KUBELET_FOLDER, KUBERNETES, LOGS, OWNED_FILES, RUNTIME, STATE } from "./paths.ts";
-import { CTR, ETCD_DATA } from "./static-pods.ts";
+import {
+  BEGUN,
+  INSTALLED,
+  KUBELET_FOLDER,
+  KUBERNETES,
+  LOGS,
+  OWNED_FILES,
+  RUNTIME,
+  SHARED_FILES,
+  STATE,
+} from "./paths.ts";
+import { CTR, ETCD_DATA, HAS_KUBEADM_ETCD } from "./static-pods.ts";
 
 const UNITS = "/etc/systemd/system";
 const NETWORK_SERVICE = "keelson-pod-network";
@@ -46,7 +56,8 @@ const LEAVE = sh`
     for id in $(${CTR} tasks list --quiet); do ${CTR} tasks kill --all --signal KILL "$id" || true; done
   fi
   unmount_below ${KUBELET_FOLDER}
-  rm -rf "$data/member" "$data"/member.before-* "$data"/keelson-*
+  ! ${HAS_KUBEADM_ETCD} || rm -rf "$data/member" "$data"/member.before-*
+  rm -rf "$data"/keelson-*
   # Given no kubeconfig, kubeadm asks no API, which may be gone. etcd's membership was settled from a survivor.
   ! command -v kubeadm >/dev/null ||
     kubeadm reset --force --cleanup-tmp-dir --skip-phases=remove-etcd-member --kubeconfig=none --cri-socket=${CRI_SOCKET}
@@ -80,6 +91,10 @@ const CLEAR_NETWORK = sh`
 
 /** containerd stays if it is not ours, or if anything but Kubernetes has used it. */
 const REMOVE_SOFTWARE = sh`
+  is_only_ours() {
+    if users=$(ctr namespaces list --quiet); then [ "\${users:-k8s.io}" = k8s.io ]
+    else [ -z "$(ls -A /var/lib/containerd 2>/dev/null)" ]; fi
+  }
   uninstall() {
     [ -e ${INSTALLED}/"$1" ] || return 0
     tail -n +2 ${INSTALLED}/"$1" | cut -d ' ' -f 4- | while read -r name; do rm -f "$2/$name"; done
@@ -90,7 +105,7 @@ const REMOVE_SOFTWARE = sh`
     rm -f ${UNITS}/kubelet.service ${UNITS}/kubelet.service.d/10-kubeadm.conf
   fi
   for program in kubeadm kubelet kubectl; do uninstall $program /usr/local/bin; done
-  if [ -e ${INSTALLED}/containerd ] && ! ctr namespaces list --quiet 2>/dev/null | grep -vqx k8s.io; then
+  if [ -e ${INSTALLED}/containerd ] && is_only_ours; then
     retire containerd
     empty /run/containerd
     empty /var/lib/containerd
@@ -112,6 +127,7 @@ const REMOVE_FILES = sh`
     done <${OWNED_FILES} >kept
     if [ -s kept ]; then cp kept ${OWNED_FILES}; else rm ${OWNED_FILES}; fi
   fi
+  if [ -e ${SHARED_FILES} ]; then xargs -r -d '\\n' rm -f <${SHARED_FILES}; rm ${SHARED_FILES}; fi
   systemctl daemon-reload
   rm -rf ${STATE}/staged ${STATE}/backups ${STATE}/previous ${RUNTIME}/kubectl ${INSTALLED}/.stage
   rm -f ${INSTALLED}/.lock ${INSTALLED}/.new

@@ -9,7 +9,7 @@ import {
   stopControlPlane,
   type Restoration,
 } from "../host/restore.ts";
-import { TEXTS, TIMEOUT } from "./arguments.ts";
+import { TIMEOUT } from "./arguments.ts";
 
 export const kubeBackup = defineModule({
   name: "kube_backup",
@@ -17,7 +17,6 @@ export const kubeBackup = defineModule({
   showsResult: true,
   args: {
     manifest: { type: "object", description: "Describes the cluster." },
-    paths: { ...TEXTS, description: "The files to include." },
     dest: { type: "string", pattern: "^/", description: "The archive." },
     on_host: {
       type: "boolean",
@@ -25,12 +24,12 @@ export const kubeBackup = defineModule({
       description: "Keep it on the host, as the only file in its folder.",
     },
   },
-  required: ["manifest", "paths", "dest"],
-  plan({ manifest, paths, dest, on_host }, { host, signal }) {
-    const request = { manifest: manifest as BackupManifest, paths };
+  required: ["manifest", "dest"],
+  plan({ dest, on_host, ...args }, { host, signal }) {
+    const manifest = args.manifest as BackupManifest;
     async function apply() {
-      if (on_host) await keepBackup(host, request, dirname(dest), basename(dest));
-      else await (await import("../backup/save.ts")).saveBackup(host, request, dest, signal);
+      if (on_host) await keepBackup(host, manifest, dirname(dest), basename(dest));
+      else await (await import("../backup/save.ts")).saveBackup(host, manifest, dest, signal);
       return { msg: `Saved ${dest}` };
     }
     return { change: { apply } };

@@ -40,7 +40,7 @@ export const kubeGate = defineModule({
       timeout,
       "See `keelson status`.",
     );
-    if (node.control_plane) await renewClusterLock(lock, task);
+    await renewClusterLock(lock, task);
     return {};
   },
 });

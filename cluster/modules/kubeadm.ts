@@ -48,13 +48,12 @@ export const kubeadmJoin = defineModule({
   args: {
     ...ARGS,
     node: NODE,
-    shared_paths: { ...TEXTS, default: [], description: "Files that a control plane is given from another." },
   },
   required: ["documents", "identity", "node"],
-  plan({ documents, identity, node, shared_paths }, task) {
+  plan({ documents, identity, node }, task) {
     async function apply() {
       const api = anyHost(task, node.via);
-      const sharedFiles = node.control_plane ? await readSharedFiles(api, shared_paths) : [];
+      const sharedFiles = node.control_plane ? await readSharedFiles(api) : [];
       await markGone(api, node.name);
       const { token, caHash } = await createToken(api, node.name, (secret) => task.mask(secret));
       const config = serialize(withCredentials(documents as ValueMap[], token, caHash));

@@ -2,7 +2,7 @@ import { KeelsonError } from "../../engine/errors.ts";
 import { defineModule, TaskFailure } from "../../engine/modules/module.ts";
 import { runOrFail } from "../../engine/modules/remote.ts";
 import { sh } from "../../engine/transport/script.ts";
-import { isList, isMap, toText, type ValueMap } from "../../engine/values.ts";
+import { entriesOf, isMap, toText, type ValueMap } from "../../engine/values.ts";
 import { valueAt } from "../config/overrides.ts";
 import { passwordsIn } from "../config/passwords.ts";
 import { BEGUN, STAGED, STATE } from "../host/paths.ts";
@@ -38,6 +38,9 @@ export const kubePreflight = defineModule({
   async plan({ operation, hosts }, task) {
     const nodes = new Set(["control_plane", "workers"].flatMap((group) => task.inventory.hostsOf(group)));
     if (!hosts.some((host) => nodes.has(host))) {
+      if (task.inventory.hostsOf("all").length === 0) {
+        throw new KeelsonError("The inventory has no hosts", { hint: "Name one with -i." });
+      }
       throw new KeelsonError(
         `None of these hosts is in the group control_plane or workers: ${hosts.join(", ")}`,
       );
@@ -46,11 +49,17 @@ export const kubePreflight = defineModule({
     const findings = new Findings();
     const given = new Map<string, ValueMap>();
     for (const host of hosts) {
-      const [settings, faults] = ["settings", "misspellings"].map((key) =>
+      const [settings, slips] = ["settings", "misspellings"].map((key) =>
         valueAt(hostvars, host, "kube_given", key),
       );
       given.set(host, isMap(settings) ? settings : {});
-      for (const fault of isList(faults) ? faults : []) findings.refuse([host], toText(fault));
+      for (const [name, meant] of entriesOf(isMap(slips) ? slips : {})) {
+        const message = `${name} is not a setting`;
+        // Setting the real one too is the way out for a variable that only happens to look like it.
+        if (valueAt(settings, toText(meant)) !== undefined)
+          findings.warn([host], `${message}, and ${toText(meant)} is`);
+        else findings.refuse([host], `${message}: rename it to ${toText(meant)}, or set that as well`);
+      }
     }
     const { preflight } = await import("../preflight/preflight.ts");
     const plan = await preflight(operation, given, findings, task);
@@ -98,7 +107,7 @@ export const kubeOperation = defineModule({
     const script =
       state === "begun"
         ? sh`mkdir -p ${BEGUN} && touch ${BEGUN}/${name} && sync ${BEGUN}`
-        : sh`rm -rf ${STAGED} ${BEGUN}/${name} && { rmdir ${BEGUN} ${STATE} 2>/dev/null || true; }`;
+        : sh`rm -rf ${STAGED} ${BEGUN}/${name}-* ${BEGUN}/${name} && { rmdir ${BEGUN} ${STATE} 2>/dev/null || true; }`;
     // Bookkeeping is not a change of its own.
     if (!checkMode) await runOrFail(host, `note that ${name} has ${state}`, script);
     return {};

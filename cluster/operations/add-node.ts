@@ -10,7 +10,6 @@ import {
   newConfigurations,
   withPort,
 } from "../config/kubeadm.ts";
-import { sharedPaths } from "../host/shared-files.ts";
 import { STATIC_PODS } from "../host/static-pods.ts";
 import { networkForAddNode } from "../networks/plan.ts";
 import type { HostPlan, Installation } from "../plan.ts";
@@ -23,7 +22,7 @@ import {
   staleMembers,
   type Arrival,
 } from "../preflight/arrivals.ts";
-import { desiredOf } from "../preflight/drift.ts";
+import { apiServerEdits, desiredOf } from "../preflight/drift.ts";
 import { checkKubeconfig, kubeconfigPathOf } from "../preflight/kubeconfig.ts";
 import { checkInspected, inTurn, namesOf, nodeOf, refOf, requireRunning } from "../preflight/members.ts";
 import { metadataOf, newSoftwareOf, registrationOf, type Blueprint } from "../preflight/software.ts";
@@ -153,6 +152,14 @@ export const addNode: Operation = {
     checkPodNetwork(found, settings, targets, findings);
     await checkVip(found, settings.control_plane_vip, targets, probe, findings);
     if (joiningControlPlanes.length > 0) checkSharedEndpoint(found, settings, endpoint, findings);
+    if (joiningControlPlanes.length > 0) {
+      const edits = await findings.attempt([], () => apiServerEdits(found, probe));
+      findings.refuse(
+        namesOf(joiningControlPlanes),
+        edits && `would lack ${edits}`,
+        "Put that in the inventory, and run reconfigure first.",
+      );
+    }
     if (knowsCa) await checkKubeconfig(found, caHash, findings);
     const version = settings.kube_version;
     if (!version) {
@@ -198,7 +205,6 @@ export const addNode: Operation = {
         network: network?.network ?? null,
         record: isNew ? recordOf(applied) : null,
         stale_members: stale.map(({ name, address }) => ({ name, address, control_plane: true, via })),
-        shared_paths: sharedPaths(configurations.cluster),
         kubeconfig_path: kubeconfigPathOf(found),
       },
       hosts,

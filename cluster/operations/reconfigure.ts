@@ -15,6 +15,7 @@ import {
   driftOf,
   etcdChangeRefusal,
   handEdits,
+  kubeletVersionOf,
   type Desired,
 } from "../preflight/drift.ts";
 import { checkKubeconfig, kubeconfigPathOf } from "../preflight/kubeconfig.ts";
@@ -24,7 +25,7 @@ import { metadataOf } from "../preflight/software.ts";
 import { onEach, type Running, type Survey } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
 import { disruptionRefusal } from "../rules/health.ts";
-import { packagesFor, unheededSettings } from "../rules/host.ts";
+import { kubeletArgsProblems, packagesFor, unheededSettings } from "../rules/host.ts";
 import { contradictions } from "../rules/running.ts";
 import { always, type Operation } from "./operation.ts";
 
@@ -75,7 +76,12 @@ async function planMember(
     findings.refuse([name], "is in the middle of an upgrade", "Finish it first.");
     return undefined;
   }
-  const { owned, files, lackingNames, changes } = await driftOf(member, desired, probe);
+  const { owned, files, lackingNames, changes, unknownFields } = await driftOf(member, desired, probe);
+  // A lagging node's kubeadm may not know all that the cluster's does.
+  if (unknownFields.length > 0 && kubeletVersionOf(member) === running.version) {
+    findings.refuse([], `Kubernetes ${running.version} has no setting ${unknownFields.join(", ")}`);
+  }
+  findings.add(kubeletArgsProblems(member));
   for (const file of files) findings.refuse([name], etcdChangeRefusal(file));
   findings.warnings.push(...unheededSettings(member, state.containerd?.isOurs ?? false));
   const metadata = metadataOf(member);
@@ -153,6 +159,14 @@ export const reconfigure: Operation = {
         : []),
       ...stepsOf(false),
     ];
+    // What the whole cluster shares is tried on a control plane first, and stored under the lock.
+    if (!members.some(({ controlPlane }) => controlPlane) && (changed.length > 0 || network)) {
+      findings.refuse(
+        [],
+        `The inventory changes the whole cluster's ${[...Object.values(desired.changes).flat(), ...(network ? ["manifests"] : [])].join(", ")}`,
+        "Add a control plane to the limit.",
+      );
+    }
     return {
       cluster: {
         endpoint: desired.endpoint,
@@ -169,7 +183,7 @@ export const reconfigure: Operation = {
       headline:
         steps.length > 0
           ? `Reconfigure the cluster at ${desired.endpoint}`
-          : "The cluster has the inventory's settings",
+          : "Kubernetes and containerd have the inventory's settings",
       steps,
       question:
         discarded.length > 0

@@ -62,9 +62,10 @@ export const renewCerts: Operation = {
     const stranded = members.filter(({ state }) => expiring(state, isKubelets));
     if (renewing.length > 0) checkMajority(found, findings);
 
-    // With the API down there is no health to protect, and no gate could open.
-    const isGated =
-      running !== undefined && !holders.some(({ state }) => state && expiring(state, isKubeadms));
+    // These are as good as down already, so no gate holds them back, and they go before any that still serves.
+    const expired = renewing.filter(({ state }) => expiring(state, isKubeadms));
+    const serving = renewing.filter((host) => !expired.includes(host));
+    if (serving.length > 0 && expired.length === 0 && !running) findings.add(found.apiFailures);
     const via = running?.via ?? namesOf(holders);
     const configurations =
       running?.configurations ??
@@ -72,19 +73,26 @@ export const renewCerts: Operation = {
     const plans = [...new Set([...renewing, ...stranded])].map((host): [string, HostPlan] => {
       const node = refOf(host, via, host.state.localApi?.split(":")[0]);
       const renews = renewing.includes(host);
-      if (renews && isGated) findings.refuse([host.name], disruptionRefusal(running, node));
+      if (renews && running && expired.length === 0)
+        findings.refuse([host.name], disruptionRefusal(running, node));
       const documents = renews
         ? initDocuments(configurations, { name: node.name, address: node.address ?? "" })
         : null;
       return [
         host.name,
-        { pending: true, node, ready: false, documents, renews_kubelet: stranded.includes(host) },
+        {
+          pending: true,
+          node,
+          ready: false,
+          documents,
+          expired: expired.includes(host),
+          renews_kubelet: stranded.includes(host),
+        },
       ];
     });
     return {
       cluster: {
         via,
-        gated: isGated,
         configuration: configurations.cluster,
         kubeconfig_path: kubeconfigPathOf(found),
       },
@@ -94,7 +102,10 @@ export const renewCerts: Operation = {
         ...(stranded.length > 0
           ? [`${namesOf(stranded).join(", ")}: replace kubelet's expired certificate`]
           : []),
-        ...(renewing.length > 0 ? [`${inTurn(renewing)}: renew, and restart the control plane`] : []),
+        ...(expired.length > 0
+          ? [`${inTurn(expired)}: renew what has expired, and restart the control plane`]
+          : []),
+        ...(serving.length > 0 ? [`${inTurn(serving)}: renew, and restart the control plane`] : []),
       ],
     };
   },

@@ -69,13 +69,18 @@ async function checkNotInUse(
   if (caHash !== undefined && own !== caHash)
     return findings.refuse([name], OTHER_CLUSTER.message, OTHER_CLUSTER.hint);
 
+  if (state.kubeadm.isControlPlane && !host.controlPlane) {
+    return findings.refuse([name], "is a control plane, but is not in control_plane");
+  }
+
   const ref = refOf(host, [], state.localApi?.split(":")[0]);
   const isListed = running?.nodes.some((node) => node.status?.nodeInfo?.machineID === state.machineId);
   const isMember = running
     ? !!(isListed || nodeOf(running, host) || memberOf(running.members, ref))
     : !state.begun.includes("reset");
   // With no control plane to compare with, the host's own credentials say whether its cluster lives on.
-  if (staysUp(found) ? isMember : caHash === undefined && (await probe.isLiveMember(name, ref.name))) {
+  const isOrphan = caHash === undefined && state.kubeadm.unfinished?.operation !== "init";
+  if (staysUp(found) ? isMember : isOrphan && (await probe.clusterAnswers(name))) {
     const message =
       running || !staysUp(found)
         ? "is a member of a cluster that stays up"

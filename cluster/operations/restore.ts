@@ -113,8 +113,7 @@ export const restore: Operation = {
     const path = surveyed.settings?.restore_from;
     if (surveyed.settings && !path)
       findings.refuse([], "restore needs a backup", "Add -e restore_from=FILE.");
-    const backup =
-      path && (await findings.attempt([], () => probe.readBackup(localPath(path, surveyed.folder))));
+    const backup = path && (await findings.attempt([], () => probe.readBackup(localPath(path, "."))));
     if (!backup) return undefined;
     const cluster = clusterIn(backup);
     const found = withSettings(surveyed, cluster);

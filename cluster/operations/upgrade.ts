@@ -3,7 +3,7 @@ import { cordonedBy } from "../api/drain.ts";
 import { openSupply } from "../artifacts/supply.ts";
 import { serialize } from "../config/kubeadm.ts";
 import { kubeletConfigOf } from "../config/kubelet.ts";
-import { override } from "../config/overrides.ts";
+import { override, textAt } from "../config/overrides.ts";
 import { upgradeMarker } from "../host/kubeadm.ts";
 import { BACKUPS } from "../host/paths.ts";
 import type { HostPlan } from "../plan.ts";
@@ -31,7 +31,7 @@ import { perfectHealthRefusal } from "../rules/etcd.ts";
 import { cgroupProblems, glibcProblems } from "../rules/host.ts";
 import { contradictions } from "../rules/running.ts";
 import { kubeletRefusal, mustMoveRuntime, plainVersion, upgradeRefusal } from "../rules/skew.ts";
-import { KUBERNETES_PROGRAMS } from "../versions.ts";
+import { KUBERNETES_PROGRAMS, type Release } from "../versions.ts";
 import { backupOf } from "./backup.ts";
 import { always, type Operation } from "./operation.ts";
 
@@ -139,6 +139,22 @@ function softwareFor(member: Member, blueprint: Blueprint, findings: Findings) {
   };
 }
 
+/** kubeadm's earlier minor may never ship the advised patch, so this cannot be a refusal. */
+function checkEtcdStep({ pods, configurations }: Running, { advisedEtcd }: Release, findings: Findings) {
+  if (!advisedEtcd || textAt(configurations.cluster, "etcd", "local", "imageTag")) return;
+  const old = pods.find(
+    ({ component, version }) => component === "etcd" && version && semver.lt(version, advisedEtcd),
+  );
+  const hint =
+    "To get there, set etcd.local.imageTag in kubeadm_cluster_config, and run reconfigure. After the upgrade, unset it and run that again.";
+  if (old)
+    findings.warn(
+      [],
+      `etcd ${old.version} will move to its next minor, and advises reaching ${advisedEtcd} first`,
+      hint,
+    );
+}
+
 export const upgrade: Operation = {
   name: "upgrade",
   needsApi: true,
@@ -174,6 +190,7 @@ export const upgrade: Operation = {
     const supply = await findings.attempt([], () => openSupply(settings, target, found.folder));
     if (!supply) return undefined;
 
+    if (controlPlanes.length > 0) checkEtcdStep(running, supply.release, findings);
     const upgraded = override(running.configurations.cluster, { kubernetesVersion: `v${target}` });
     const blueprint = {
       ...supply,

@@ -18,7 +18,7 @@ import { plainVersion } from "../rules/skew.ts";
 import type { ClusterSettings } from "../settings.ts";
 import type { Member } from "./members.ts";
 import type { Probe } from "./probe.ts";
-import type { Running } from "./survey.ts";
+import type { Running, Survey } from "./survey.ts";
 
 export interface Desired {
   readonly settings: ClusterSettings;
@@ -102,18 +102,40 @@ export const changedFields = (file: Rendered): string[] =>
     (path) => !IMMATERIAL.test(path),
   );
 
-/** What the member's files hold that the cluster's stored configuration does not explain, as PATH: FIELDS. */
+/** The fields that a file has, and that kubeadm would not write as they are. */
+function editsIn(file: Rendered): string[] {
+  const present = fieldsOf(documentIn(file, file.actual));
+  return changedFields(file).filter((path) => present.has(path));
+}
+
+/** What the member's files hold that the cluster's stored configuration does not explain, as FIELDS in PATH. */
 export async function handEdits(member: Member, running: Running, probe: Probe, among?: readonly Rendered[]) {
   const config = serialize(documentsOf(member, running.configurations, "patches"));
   const { rendered } = await probe.render(member.name, { config, controlPlane: member.controlPlane });
   return rendered.flatMap((file) => {
-    const present = fieldsOf(documentIn(file, file.actual));
     const doomed = among && among.filter(({ path }) => path === file.path).flatMap(changedFields);
-    const edits = changedFields(file).filter(
-      (path) => present.has(path) && (!doomed || doomed.includes(path)),
-    );
+    const edits = editsIn(file).filter((path) => !doomed || doomed.includes(path));
     return edits.length > 0 ? `${edits.join(", ")} in ${file.path}` : [];
   });
+}
+
+/** The same for the API server that answered. One that kubeadm makes anew would behave differently. */
+export async function apiServerEdits({ running, hosts }: Survey, probe: Probe): Promise<string | undefined> {
+  const host = hosts.find(({ name }) => name === running?.via[0]);
+  const [address, port] = host?.state?.localApi?.split(":") ?? [];
+  if (!running || !host || !address) return undefined;
+  const { cluster, kubelet } = running.configurations;
+  const documents = initDocuments(
+    { cluster, kubelet },
+    { name: "any", address, apiPort: Number(port) },
+    "patches",
+  );
+  const { rendered } = await probe.render(host.name, { config: serialize(documents), controlPlane: true });
+  const flags = rendered
+    .filter(({ service }) => service === "kube-apiserver")
+    .flatMap(editsIn)
+    .filter((path) => path.startsWith("--"));
+  return flags.length > 0 ? `${flags.join(", ")}, which only ${host.name}'s manifest has` : undefined;
 }
 
 async function runtimeOf(member: Member, { settings, folder, configurations }: Desired) {
@@ -127,7 +149,7 @@ async function runtimeOf(member: Member, { settings, folder, configurations }: D
 export async function driftOf(member: Member, desired: Desired, probe: Probe) {
   const { controlPlane, state } = member;
   const owned = ownedFilesOf(member, desired.settings, await runtimeOf(member, desired));
-  const { rendered, apiCertificate } = await probe.render(member.name, {
+  const { rendered, apiCertificate, unknownFields } = await probe.render(member.name, {
     config: serialize(documentsOf(member, desired.configurations, "patches")),
     controlPlane,
     kubeletPatch: owned.find(({ path }) => path === KUBELET_PATCH)?.content ?? "",
@@ -146,7 +168,7 @@ export async function driftOf(member: Member, desired: Desired, probe: Probe) {
     ...(lackingNames.length > 0 ? [`the API's certificate (${lackingNames.join(", ")})`] : []),
     ...(usesFormerEndpoint ? ["kubelet's endpoint"] : []),
   ];
-  return { owned, files, lackingNames, changes };
+  return { owned, files, lackingNames, changes, unknownFields };
 }
 
 const ETCD_IDENTITY = /^(--data-dir|--name|spec\.volumes\.etcd-data\.hostPath\.path)$/;

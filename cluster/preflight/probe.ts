@@ -19,11 +19,12 @@ export const probeOf = (task: TaskContext) => ({
     return (await anyHost(task, via).run(script)).status === 0;
   },
 
-  /** Whether the cluster that this host's kubelet belongs to is up and has its Node. */
-  async isLiveMember(host: string, nodeName: string): Promise<boolean> {
+  /** Whether the cluster that this host's kubelet belongs to is up. Any reply from its API counts. */
+  async clusterAnswers(host: string): Promise<boolean> {
     const script = sh`${ENVIRONMENT}
-      kubectl --kubeconfig ${KUBELET_CONF} --request-timeout 5s get --raw /api/v1/nodes/${nodeName}`;
-    return (await task.hostNamed(host).run(script)).status === 0;
+      kubectl --kubeconfig ${KUBELET_CONF} --request-timeout 5s get --raw /version`;
+    const { status, stderr } = await task.hostNamed(host).run(script);
+    return status === 0 || /Error from server|must be logged in/.test(stderr.toString());
   },
 
   /** Whether some machine answers ARP for an address. A lookup is all that `use` causes. */

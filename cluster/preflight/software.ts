@@ -18,6 +18,7 @@ import {
   packagesFor,
   cgroupProblems,
   glibcProblems,
+  kubeletArgsProblems,
   settingsProblems,
   unheededSettings,
 } from "../rules/host.ts";
@@ -107,7 +108,7 @@ export function newSoftwareOf(host: Target, blueprint: Blueprint, findings: Find
   const { release, configurations, source } = blueprint;
   const getsContainerd = !host.settings.use_host_containerd;
   const kubeletConfig = kubeletConfigOf(configurations.kubelet, host.settings);
-  findings.add(cgroupProblems(host, release, kubeletConfig));
+  findings.add([...cgroupProblems(host, release, kubeletConfig), ...kubeletArgsProblems(host)]);
   if (getsContainerd && !("bundle" in source)) findings.add(glibcProblems(host, release));
 
   findings.warnings.push(...unheededSettings(host, getsContainerd));

@@ -8,6 +8,7 @@ import { toText, type ValueMap } from "../../engine/values.ts";
 import { observeCluster, type ClusterState } from "../api/cluster.ts";
 import { textAt, valueAt } from "../config/overrides.ts";
 import { takeClusterLock, type ClusterLock } from "../host/cluster-lock.ts";
+import { INIT_MARKER } from "../host/kubeadm.ts";
 import { observeHost } from "../host/observe.ts";
 import type { HostState } from "../host/state.ts";
 import { problemOf, type Problem } from "../problems.ts";
@@ -88,7 +89,8 @@ async function findRunning(hosts: readonly SurveyedHost[], task: TaskContext) {
         via: [name, ...peers.map((peer) => peer.name)],
         caHash,
         hasBuiltinNetwork: state?.hasBuiltinNetwork ?? false,
-        isBeingCreated: !cluster.applied && state?.begun.includes("add_node"),
+        isBeingCreated:
+          !cluster.applied && holders.some((holder) => holder.state?.begun.includes(INIT_MARKER)),
       };
       return { running, apiFailures: [] };
     } catch (error) {

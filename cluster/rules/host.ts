@@ -60,6 +60,12 @@ export function* fitnessProblems(host: NewHost): Generator<Problem> {
       "Uninstall it, or set use_host_containerd: true if it is configured for Kubernetes.",
     );
   }
+  if (state.kubeadm.hasEtcdData && !state.kubeadm.isControlPlane && controlPlane) {
+    yield problem(
+      "has data in /var/lib/etcd that is not a Kubernetes cluster's",
+      "Move it away, if nothing uses it.",
+    );
+  }
   if (!state.containerd && host.usesHostContainerd)
     yield problem("has no containerd for use_host_containerd");
   if (controlPlane && state.processors < CONTROL_PLANE_PROCESSORS && checks("numcpu")) {
@@ -138,4 +144,19 @@ export function* clockProblems({ name, state }: NewHost, controlPlane: HostState
   if (skew <= MAX_CLOCK_SKEW_SECONDS) return;
   const message = `its clock is ${Math.round(skew / 60)} minutes from the control plane's, so certificates would fail`;
   yield { hosts: [name], message, hint: "Synchronise the clocks." };
+}
+
+/** Both go into one variable, so ours would replace the host's. */
+export function* kubeletArgsProblems({
+  name,
+  state,
+  settings,
+}: NamedHost & { settings: NodeSettings }): Generator<Problem> {
+  if (!state.kubeletArgsFile || Object.keys(settings.kubelet_extra_args).length === 0) return;
+  const hint = "Keep kubelet's flags in one of the two places.";
+  yield {
+    hosts: [name],
+    message: `kubelet_extra_args would replace the flags in ${state.kubeletArgsFile}`,
+    hint,
+  };
 }

@@ -1,6 +1,6 @@
 import { KeelsonError } from "../../engine/errors.ts";
 import { isList } from "../../engine/values.ts";
-import { contains, overlap, prefixLength } from "../addresses.ts";
+import { contains, isReserved, overlap, prefixLength } from "../addresses.ts";
 import { textAt, valueAt } from "../config/overrides.ts";
 import { holdsVip } from "../config/vip.ts";
 import type { HostState, InterfaceAddress } from "../host/state.ts";
@@ -98,6 +98,8 @@ export function* vipProblems(
         message: `already has the address ${vip}`,
         hint: "Choose a free control_plane_vip.",
       };
+    } else if (controlPlane && isReserved(own.network, vip)) {
+      yield { hosts: [], message: `control_plane_vip ${vip} is the first or last address of ${own.network}` };
     } else if (controlPlane && !contains(own.network, vip)) {
       const hint = "Choose an address there, or use control_plane_endpoint with a load balancer.";
       yield { hosts: [name], message: `control_plane_vip ${vip} is outside its subnet ${own.network}`, hint };

@@ -80,6 +80,18 @@ function* clusterFaults(settings: ClusterSettings): Generator<string> {
       yield `kubeadm_cluster_config may not set ${field}: use ${setting}`;
     }
   }
+  if (
+    settings.control_plane_vip &&
+    /:(?!6443$)/.test(control_plane_endpoint ?? "") &&
+    control_plane_endpoint?.startsWith(`${settings.control_plane_vip}:`)
+  ) {
+    yield "control_plane_endpoint cannot be another port of the virtual IP: the API listens there on 6443";
+  }
+  for (const component of ["apiServer", "controllerManager", "scheduler", "etcd.local"]) {
+    if (isMap(valueAt(settings.kubeadm_cluster_config, ...component.split("."), "extraArgs"))) {
+      yield `kubeadm_cluster_config's ${component}.extraArgs must be a list, such as [{name: v, value: "2"}]`;
+    }
+  }
   for (const field of ["certificatesDir", "etcd.external"]) {
     if (valueAt(settings.kubeadm_cluster_config, ...field.split(".")) !== undefined) {
       yield `kubeadm_cluster_config may not set ${field}: Keelson relies on kubeadm's default`;

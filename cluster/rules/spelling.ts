@@ -16,20 +16,15 @@ const OTHER_NAMES = new Map(
 
 const meanings = new Map<string, string>();
 
-const meaningOf = (name: string) =>
-  memo(
-    meanings,
-    name,
-    () => OTHER_NAMES.get(name) ?? SETTING_NAMES.find((ours) => typoDistance(name, ours) <= 1) ?? "",
-  );
-
-/** Variables that look like a setting which is not set, and so would silently leave it at its default. */
-export function misspellings(variableNames: Iterable<string>): string[] {
-  const names = new Set(variableNames);
-  return [...names].flatMap((name) => {
-    const meant = meaningOf(name);
-    return meant && !names.has(meant) && !SETTING_NAMES.includes(name)
-      ? `${name} is not a setting: rename it to ${meant}, or set that as well`
-      : [];
-  });
+function lookalikeOf(name: string): string {
+  if (SETTING_NAMES.includes(name)) return "";
+  return OTHER_NAMES.get(name) ?? SETTING_NAMES.find((ours) => typoDistance(name, ours) <= 1) ?? "";
 }
+
+const meaningOf = (name: string) => memo(meanings, name, () => lookalikeOf(name));
+
+/** The variables that look like a setting but are none, each with the setting that may have been meant. */
+export const misspellings = (variableNames: Iterable<string>): Record<string, string> =>
+  Object.fromEntries(
+    [...variableNames].flatMap((name) => (meaningOf(name) ? [[name, meaningOf(name)]] : [])),
+  );

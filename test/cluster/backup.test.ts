@@ -42,7 +42,7 @@ describe("reading a backup", () => {
     );
     await assert.rejects(read(archive({ changes: { format: 2 } })), /has format 2/);
     await assert.rejects(read(join(scratch({ text: "hello" }), "text")), /is not a usable backup/);
-    await assert.rejects(read("/no/such/backup"), /is not a usable backup: ENOENT/);
+    await assert.rejects(read("/no/such/backup"), /is not a usable backup: there is no such file/);
   });
 });
 

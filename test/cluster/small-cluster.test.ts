@@ -75,6 +75,8 @@ describe("a small cluster", function () {
       ]);
       assert.equal(status, 2);
       assert.match(output, /None of these hosts is in the group control_plane or workers/);
+      const none = await lab.keelson(["run", "backup"]);
+      assert.deepEqual([none.status, /The inventory has no hosts/.test(none.output)], [2, true]);
     });
 
     it("creates no cluster while a control plane cannot be inspected", async () => {
@@ -240,6 +242,15 @@ describe("a small cluster", function () {
     });
   });
 
+  describe("reconfigure", () => {
+    it("refuses a field that Kubernetes does not have", () =>
+      cluster.assertRefused(
+        "reconfigure",
+        { vars: { kubelet_config: { maxpods: 20 } } },
+        /has no setting maxpods/,
+      ));
+  });
+
   describe("delete_node", () => {
     it("needs a limit, an answer, and consent for pods that would be lost", async () => {
       await cluster.assertRefused("delete_node --yes", {}, /needs a limit/);
@@ -307,6 +318,7 @@ describe("a small cluster", function () {
 
     it("destroys the cluster, but only when told to", async () => {
       await worker.run(`mkdir -p /srv/volume '${VOLUME}' && echo precious >/srv/volume/data && mount --bind /srv/volume '${VOLUME}'
+        mkdir -p /var/lib/etcd/member/of-other-software
         iptables -A INPUT -p tcp --dport 22 -m comment --comment 'not KUBE-FIREWALL' -j ACCEPT
         iptables -A INPUT -m conntrack --ctstate ESTABLISHED -j ACCEPT
         iptables -P INPUT DROP
@@ -321,6 +333,10 @@ describe("a small cluster", function () {
 
     it("keeps the data of a volume that was still mounted below kubelet's folder", async () => {
       assert.equal(await worker.run("cat /srv/volume/data"), "precious");
+    });
+
+    it("keeps an etcd that is not kubeadm's", async () => {
+      assert.equal(await worker.run("ls /var/lib/etcd/member"), "of-other-software");
     });
 
     it("keeps a DROP policy, its SSH rule and others' rules, and none of Kubernetes's", async () => {

@@ -6,7 +6,3 @@ argument_specs:
         type: dict
         required: true
         description: This host's plan, from the preflight role.
-      kube_cluster:
-        type: dict
-        required: true
-        description: The cluster's plan, from the preflight role.

@@ -8,4 +8,3 @@
     node: "{{ kube_host.node }}"
     documents: "{{ kube_host.install.kubeadm_documents }}"
     identity: "{{ kube_host.install.identity }}"
-    shared_paths: "{{ kube_cluster.shared_paths }}"

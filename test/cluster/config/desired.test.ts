@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "mocha";
 import { configurationChanges, differingFields, threeWay } from "../../../cluster/config/desired.ts";
-import { sharedPaths } from "../../../cluster/host/shared-files.ts";
 import { fc } from "../../support/properties.ts";
 
 const flags = (...names) => names.map((name) => ({ name, value: "1" }));
@@ -53,23 +52,5 @@ describe("the desired configuration", () => {
     );
     assert.deepEqual(configurationChanges({}, { port: 0 }, { port: 0 }), []);
     assert.deepEqual(configurationChanges({}, { failSwapOn: false }, {}), ["failSwapOn"]);
-  });
-});
-
-describe("a control plane's shared files", () => {
-  it("include those that flags name, by their paths on the host, and no log", () => {
-    const apiServer = {
-      extraArgs: [
-        { name: "encryption-provider-config", value: "/keys/config.yaml" },
-        { name: "audit-log-path", value: "/keys/audit.log" },
-        { name: "oidc-ca-file", value: "/etc/kubernetes/pki/oidc.crt" },
-        { name: "audit-policy-file", value: "/keystore/policy.yaml" },
-      ],
-      extraVolumes: [{ mountPath: "/keys/", hostPath: "/srv/keys" }],
-    };
-    assert.deepEqual(sharedPaths({ apiServer }).slice(sharedPaths({}).length), [
-      "/srv/keys/config.yaml",
-      "/etc/kubernetes/pki/oidc.crt",
-    ]);
   });
 });

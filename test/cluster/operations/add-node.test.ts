@@ -45,6 +45,19 @@ const REFUSALS = [
     { wVars: { node_taints: 3, node_name: "my_node", node_labels: [] } },
     /must be a map.*\n.*cannot name a Node/,
   ],
+  [{ vars: { control_plane_vip: "192.0.2.255" } }, /first or last address of 192.0.2.0\/24/],
+  [
+    { vars: { control_plane_vip: VIP, control_plane_endpoint: `${VIP}:8443` } },
+    /another port of the virtual IP/,
+  ],
+  [
+    { vars: { kubeadm_cluster_config: { apiServer: { extraArgs: { v: "2" } } } } },
+    /apiServer.extraArgs must be a list/,
+  ],
+  [
+    { cp: { kubeadm: { ...BARE, hasEtcdData: true } } },
+    /^cp: has data in \/var\/lib\/etcd that is not a Kubernetes cluster's/,
+  ],
   [{ wVars: { node_hooks: { before_upgarde: [] } } }, /Did you mean 'before_upgrade'/],
   [{ wVars: { kubelet_config: { maxPods: 1 } } }, /For one node, use node_kubelet_config/],
   [{ vars: { control_plane_endpoint: "https://api" } }, /must be HOST or HOST:PORT/],

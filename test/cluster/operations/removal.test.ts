@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "mocha";
 import { fc } from "../../support/properties.ts";
-import { workerOf } from "../fixtures.ts";
+import { BARE, controlPlaneOf, workerOf } from "../fixtures.ts";
 import { clusterOf, kubeNode, planFor } from "./support.ts";
 
 const THREE = { cp1: {}, cp2: {}, cp3: {}, w: {} };
@@ -115,10 +115,22 @@ describe("reset's plan", () => {
     const reset = (isLive) =>
       plan("reset", { cp1: { bare: true }, w: {} }, undefined, {
         running: undefined,
-        probe: { isLiveMember: async () => isLive },
+        probe: { clusterAnswers: async () => isLive },
       });
     assert.match((await reset(true)).refusal, /w: is a member of a cluster that stays up/);
     assert.deepEqual(Object.keys((await reset(false)).hosts), ["w"]);
+  });
+
+  it("refuses a control plane that is listed as a worker, and leaves an etcd that is not kubeadm's", async () => {
+    const reset = (kubeadm) =>
+      plan("reset", { cp1: { bare: true }, w: { bare: true, state: { kubeadm } } }, undefined, {
+        running: undefined,
+      });
+    assert.match(
+      (await reset(controlPlaneOf("B"))).refusal,
+      /w: is a control plane, but is not in control_plane/,
+    );
+    assert.deepEqual((await reset({ ...BARE, hasEtcdData: true })).hosts, {});
   });
 
   it("cleans a host whose Node was deleted while it was away", async () => {

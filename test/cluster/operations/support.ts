@@ -59,8 +59,8 @@ export async function planFor(operation, { hosts, running, vars = {}, limit, pro
   const plan = await operationNamed(operation).plan(found, findings, {
     hasLimit: limit !== undefined,
     podsOn: async () => [],
-    render: async () => ({ rendered: [], apiCertificate: "" }),
-    isLiveMember: async () => false,
+    render: async () => ({ rendered: [], apiCertificate: "", unknownFields: [] }),
+    clusterAnswers: async () => false,
     isAddressTaken: async () => false,
     ...probe,
   });

@@ -59,6 +59,13 @@ describe("upgrade's plan", () => {
     assert.match(refusal, /w: kubelet 1.30.1 would be more than 3 minors behind 1.34.3/);
   });
 
+  it("warns of an etcd that is older than its next minor advises", async () => {
+    const cluster = clusterOf({ cp1: {} }, { version: "1.33.4" });
+    cluster.running.pods[0].version = "3.5.21";
+    const { warning } = await planFor("upgrade", { ...cluster, vars: { kube_version: "1.34.3" } });
+    assert.match(warning, /etcd 3.5.21 will move to its next minor, and advises reaching 3.5.32 first/);
+  });
+
   it("refuses while an etcd member is down", async () => {
     assert.match(
       (await upgrade({ ...THREE, cp3: { dead: true } }, "1.34.3", { limit: ["cp1", "cp2"] })).refusal,
@@ -98,6 +105,6 @@ describe("upgrade's plan", () => {
       [undefined, "version = 2"],
       [undefined, undefined],
     ]);
-    assert.match(warning, /^w2: containerd recommends/);
+    assert.match(warning, /^w2: containerd recommends/m);
   });
 });

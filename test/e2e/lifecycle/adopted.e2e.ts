@@ -136,6 +136,7 @@ describe("an adopted cluster", function () {
       { vars },
       /Discard what was set outside the inventory: --profiling/,
     );
+    assert.match(await cluster.plan("backup"), /A restore on bare hosts would lack --profiling/);
     await cluster.run("reconfigure --yes", { vars });
     assert.match(await flags(), /^(?!.*--profiling)(?=.*--event-ttl=2h).*--request-timeout=90s/);
   });

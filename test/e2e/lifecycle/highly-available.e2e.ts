@@ -57,6 +57,19 @@ describe("a highly available cluster", function () {
     return running.filter((_, index) => addresses[index].includes(`${VIP}/`));
   }
 
+  async function writeEncryptionKeys() {
+    const key = Buffer.alloc(32, 7).toString("base64");
+    const providers = [{ secretbox: { keys: [{ name: "one", secret: key }] } }, { identity: {} }];
+    const encryption = {
+      apiVersion: "apiserver.config.k8s.io/v1",
+      kind: "EncryptionConfiguration",
+      resources: [{ resources: ["secrets"], providers }],
+    };
+    await node1.run(`mkdir -p /etc/kubernetes/encryption && cat >${ENCRYPTION}`, {
+      input: JSON.stringify(encryption),
+    });
+  }
+
   function writeRole(name, tasks) {
     mkdirSync(join(lab.folder, "roles", name, "tasks"), { recursive: true });
     writeFileSync(join(lab.folder, "roles", name, "tasks/main.yml"), JSON.stringify(tasks));
@@ -89,19 +102,12 @@ describe("a highly available cluster", function () {
     });
 
     it("moves to a virtual IP and applies other settings, only where they differ", async () => {
-      const key = Buffer.alloc(32, 7).toString("base64");
-      const providers = [{ secretbox: { keys: [{ name: "one", secret: key }] } }, { identity: {} }];
-      const encryption = {
-        apiVersion: "apiserver.config.k8s.io/v1",
-        kind: "EncryptionConfiguration",
-        resources: [{ resources: ["secrets"], providers }],
-      };
-      await node1.run(`mkdir -p /etc/kubernetes/encryption && cat >${ENCRYPTION}`, {
-        input: JSON.stringify(encryption),
-      });
+      await writeEncryptionKeys();
       const apiServer = {
         extraArgs: [
           { name: "service-node-port-range", value: "20000-32767" },
+          // Otherwise each restart waits half a minute for the watches.
+          { name: "shutdown-watch-termination-grace-period", value: "1s" },
           { name: "encryption-provider-config", value: ENCRYPTION },
         ],
         extraVolumes: [
@@ -355,7 +361,7 @@ describe("a highly available cluster", function () {
         await cluster.plan("maintain -l node2,node5", { vars }),
         /1\. node2: drain, run patch, reboot, uncordon\n +2\. node5/,
       );
-      let rival;
+      let rival: Promise<string> | undefined;
       const onOutput = (output) => {
         if (output.includes("TASK [drain")) rival ??= cluster.run("reconfigure -l node3");
       };
@@ -480,6 +486,12 @@ describe("a highly available cluster", function () {
       await cluster.run("reset --yes");
       assert.deepEqual(await onAll(lab.hosts, `${DAEMONS}; true`), ["", "", "", "", ""]);
       assert.deepEqual(await vipHolders(), []);
+      assert.equal(
+        (await node2.attempt(`test -e ${ENCRYPTION}`)).status,
+        1,
+        "the keys that Keelson brought are gone",
+      );
+      await writeEncryptionKeys();
       await cluster.run("add_node");
       assert.deepEqual(await cluster.readyNodes(), ALL_NODES);
       assert.deepEqual(await etcdMembers(), ALL_MEMBERS);
