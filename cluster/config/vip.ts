@@ -33,13 +33,13 @@ WantedBy=multi-user.target
 /**
  * Every control plane has the same priority and none preempts, so the address moves only when its holder fails.
  * VRRP's multicast needs no list of peers, so a new control plane changes no other host.
+ * With `enable_script_security`, keepalived would drop a check that it distrusts, and hold the address regardless.
  */
 export function vipFiles(settings: ClusterSettings, { device, address }: InterfaceAddress): HostFile[] {
   const vip = settings.control_plane_vip;
   if (!vip) return [];
   const config = `global_defs {
   script_user root
-  enable_script_security
   max_auto_priority -1
 }
 vrrp_script api_ready {

@@ -176,6 +176,20 @@ describe("a highly available cluster", function () {
   });
 
   describe("losing nodes", () => {
+    it("moves the virtual IP away from an API server that hangs, on a host that is up", async () => {
+      const signal = (hosts, name) => onAll(hosts, `pkill -${name} -x kube-apiserver`);
+      const holds = (hosts) => async () =>
+        (await vipHolders()).map((host) => hosts.includes(host)).join() === "true";
+      await signal([node1], "STOP");
+      await waitFor("the address to move", holds([node2, node3]));
+      await waitFor("the API", apiAnswers);
+      await signal([node1], "CONT");
+      await signal([node2, node3], "STOP");
+      await waitFor("the address to return", holds([node1]));
+      await signal([node2, node3], "CONT");
+      await waitFor("the cluster", async () => (await cluster.status()).healthy);
+    });
+
     it("answers at the virtual IP after its holder is stopped", async () => {
       assert.deepEqual(await vipHolders(), [node1]);
       await node1.stop();
