@@ -8,6 +8,7 @@ import type { ClusterSettings } from "../settings.ts";
 
 export const VIP_SERVICE = "keelson-vip";
 const CONFIG = "/etc/keepalived/keelson.conf";
+// It has to be run directly: keepalived drops a check that starts with a link such as /bin/sh, and
 // SELinux lets keepalived run only the programs in this folder unconfined.
 const CHECK = "/usr/libexec/keepalived/keelson-api-ready";
 
@@ -33,13 +34,13 @@ WantedBy=multi-user.target
 /**
  * Every control plane has the same priority and none preempts, so the address moves only when its holder fails.
  * VRRP's multicast needs no list of peers, so a new control plane changes no other host.
- * With `enable_script_security`, keepalived would drop a check that it distrusts, and hold the address regardless.
  */
 export function vipFiles(settings: ClusterSettings, { device, address }: InterfaceAddress): HostFile[] {
   const vip = settings.control_plane_vip;
   if (!vip) return [];
   const config = `global_defs {
   script_user root
+  enable_script_security
   max_auto_priority -1
 }
 vrrp_script api_ready {

@@ -17,7 +17,7 @@ describe("a small cluster", function () {
   /** What a reset has to put back as it was. */
   const TRACES = `find /etc/kubernetes /etc/containerd /etc/cni /etc/systemd/system /etc/sysctl.d /usr/local /opt \
       /var/lib/kubelet /var/lib/etcd /var/lib/containerd /var/lib/cni /var/lib/keelson /var/log/pods ! -type d 2>/dev/null | sort
-    ip -o link | cut -d: -f2; ip route; ${DAEMONS}; grep -cE 'kubelet/|containerd/' /proc/mounts; true`;
+    ls /sys/class/net; ip route; ${DAEMONS}; grep -cE 'kubelet/|containerd/' /proc/mounts; true`;
 
   before(async () => {
     cluster = await LabCluster.create("small", 3, DEFAULT_VERSION);
