@@ -85,3 +85,10 @@
       recovery_version: "{{ kube_cluster.version }}"
     - uncordon
     - end_turn
+
+- name: Hand over the credentials that kubeadm has renewed
+  hosts: control_plane
+  gather_facts: false
+  become: true
+  roles:
+    - operator_kubeconfig

@@ -23,7 +23,7 @@ import {
   type Arrival,
 } from "../preflight/arrivals.ts";
 import { apiServerEdits, desiredOf } from "../preflight/drift.ts";
-import { checkKubeconfig, kubeconfigPathOf } from "../preflight/kubeconfig.ts";
+import { checkKubeconfig } from "../preflight/kubeconfig.ts";
 import { checkInspected, inTurn, namesOf, nodeOf, refOf, requireRunning } from "../preflight/members.ts";
 import { metadataOf, newSoftwareOf, registrationOf, type Blueprint } from "../preflight/software.ts";
 import { isHolder, type Survey } from "../preflight/survey.ts";
@@ -205,7 +205,6 @@ export const addNode: Operation = {
         network: network?.network ?? null,
         record: isNew ? recordOf(applied) : null,
         stale_members: stale.map(({ name, address }) => ({ name, address, control_plane: true, via })),
-        kubeconfig_path: kubeconfigPathOf(found),
       },
       hosts,
       files: network?.fetched,

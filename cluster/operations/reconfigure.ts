@@ -18,7 +18,7 @@ import {
   kubeletVersionOf,
   type Desired,
 } from "../preflight/drift.ts";
-import { checkKubeconfig, kubeconfigPathOf } from "../preflight/kubeconfig.ts";
+import { checkKubeconfig } from "../preflight/kubeconfig.ts";
 import { memberPlan, namesOf, requireMembers, type Member } from "../preflight/members.ts";
 import type { Probe } from "../preflight/probe.ts";
 import { metadataOf } from "../preflight/software.ts";
@@ -177,7 +177,6 @@ export const reconfigure: Operation = {
         network: network?.network ?? null,
         builtin_network: settings.pod_network === "builtin",
         corefile: settings.coredns_corefile ?? null,
-        kubeconfig_path: kubeconfigPathOf(found),
       },
       hosts: Object.fromEntries(plans.map(({ name, hostPlan }) => [name, hostPlan])),
       headline:

@@ -2,7 +2,7 @@ import { initDocuments, newConfigurations } from "../config/kubeadm.ts";
 import { KUBELET_CERTIFICATE, KUBELET_CONF } from "../host/paths.ts";
 import type { Certificate, HostState } from "../host/state.ts";
 import type { HostPlan } from "../plan.ts";
-import { checkKubeconfig, kubeconfigPathOf } from "../preflight/kubeconfig.ts";
+import { checkKubeconfig } from "../preflight/kubeconfig.ts";
 import {
   checkInspected,
   checkMajority,
@@ -94,7 +94,6 @@ export const renewCerts: Operation = {
       cluster: {
         via,
         configuration: configurations.cluster,
-        kubeconfig_path: kubeconfigPathOf(found),
       },
       hosts: Object.fromEntries(plans),
       headline: plans.length > 0 ? "Renew the certificates" : `No certificate expires within ${days} days`,

@@ -7,7 +7,7 @@ import type { Backup } from "../backup/read.ts";
 import { hostOf, initDocuments } from "../config/kubeadm.ts";
 import { localPath } from "../local-files.ts";
 import type { HostPlan } from "../plan.ts";
-import { checkKubeconfig, kubeconfigPathOf } from "../preflight/kubeconfig.ts";
+import { checkKubeconfig } from "../preflight/kubeconfig.ts";
 import { namesOf, ownAddress, refOf, type Target } from "../preflight/members.ts";
 import {
   checkNewHost,
@@ -172,7 +172,6 @@ export const restore: Operation = {
         via,
         pod_subnet: settings.pod_subnet,
         builtin_network: settings.pod_network === "builtin",
-        kubeconfig_path: kubeconfigPathOf(found),
       },
       hosts,
       files,

@@ -7,6 +7,7 @@ import { override, textAt } from "../config/overrides.ts";
 import { upgradeMarker } from "../host/kubeadm.ts";
 import { BACKUPS } from "../host/paths.ts";
 import type { HostPlan } from "../plan.ts";
+import { checkKubeconfig } from "../preflight/kubeconfig.ts";
 import { handEdits, kubeletVersionOf } from "../preflight/drift.ts";
 import {
   checkDrains,
@@ -165,6 +166,7 @@ export const upgrade: Operation = {
     const { running, settings, members } = cluster;
     const target = settings.kube_version ?? running.version;
     findings.add(contradictions(settings, running, ["kube_version"]));
+    await checkKubeconfig(found, running.caHash, findings);
     const pending = members.filter((member) => isPending(member, target));
     const apiServers = checkSkew(running, pending, target, findings);
     if (apiServers.length === 0) return undefined;

@@ -5,6 +5,7 @@ import type { HostPlan, LocalFile, Plan } from "../plan.ts";
 import { Findings } from "../problems.ts";
 import type { ClusterSettings } from "../settings.ts";
 import { findUserRole } from "./hooks.ts";
+import { kubeconfigPathOf } from "./kubeconfig.ts";
 import { probeOf } from "./probe.ts";
 import { survey, type Survey, type SurveyedHost } from "./survey.ts";
 
@@ -23,10 +24,11 @@ function hooksOf(operation: string, { settings }: SurveyedHost, folder: string) 
   return { before: rolesAt("before"), after: rolesAt("after") };
 }
 
-const clusterPlan = (operation: string, settings: ClusterSettings, { lock, running }: Survey): ValueMap => ({
+const clusterPlan = (operation: string, settings: ClusterSettings, found: Survey): ValueMap => ({
   operation,
-  lock,
-  via: running?.via ?? [],
+  lock: found.lock,
+  via: found.running?.via ?? [],
+  kubeconfig_path: kubeconfigPathOf(found),
   name: settings.cluster_name,
   timeout: settings.health_timeout,
   window: settings.worker_window,

@@ -136,7 +136,7 @@ describe("the proxy", () => {
   });
 
   it("may be set for https alone", async () => {
-    assert.deepEqual(misspellings(["https_proxy"]), []);
+    assert.deepEqual(misspellings(["https_proxy"]), {});
     assert.deepEqual(Object.keys((await planned({ https_proxy: "http://p.test" })).proxy), [
       "https_proxy",
       "no_proxy",

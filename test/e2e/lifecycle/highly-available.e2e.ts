@@ -391,7 +391,7 @@ describe("a highly available cluster", function () {
       const config = (period) =>
         `apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v${NEW}\ncertificateValidityPeriod: ${period}\n`;
       const expired = await node1.run(
-        "kubeadm kubeconfig user --config /dev/stdin --org system:nodes --client-name system:node:node4 --validity-period 1s | awk '/client-.*-data/ { print $2 }' | base64 -d",
+        "cat >/root/config.yaml; kubeadm kubeconfig user --config /root/config.yaml --org system:nodes --client-name system:node:node4 --validity-period 1s | awk '/client-.*-data/ { print $2 }' | base64 -d",
         { input: config("1h") },
       );
       await node4.run("cat >/var/lib/kubelet/pki/kubelet-client-current.pem; systemctl restart kubelet", {
@@ -415,7 +415,10 @@ describe("a highly available cluster", function () {
       const served = () => node2.run("sha256sum /etc/kubernetes/pki/apiserver.crt; pgrep -x kube-scheduler");
       const before = (await served()).split("\n");
       assert.match(await cluster.plan("renew_certs"), /node1, node2, node3 \(one at a time\): renew/);
-      assert.match(await cluster.run("renew_certs -l node2"), /ok: \[node2\][^]*health_gate/);
+      assert.match(
+        await cluster.run("renew_certs -l node2"),
+        /TASK \[health_gate[^]*TASK \[renew_certificates/,
+      );
       assert.equal(new Set([...before, ...(await served()).split("\n")]).size, 4);
     });
   });
