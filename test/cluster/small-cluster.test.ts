@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { after, before, describe, it } from "mocha";
 import { DEFAULT_VERSION } from "../lab/kubernetes.ts";
 import { SUDO_USER, waitFor } from "../lab/lab.ts";
+import { stopAtFirstFailure } from "../support/in-order.ts";
 import { budget, changedCounts, clusterAddress, DAEMONS, FILES, LabCluster, onAll } from "./lab-cluster.ts";
 
 describe("a small cluster", function () {
   this.timeout(300_000);
-  this.bail(true);
+  stopAtFirstFailure();
   let cluster: LabCluster;
   let lab, control, worker, late;
   const pristine = new Map();

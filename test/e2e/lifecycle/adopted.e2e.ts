@@ -12,6 +12,7 @@ import {
   onAll,
 } from "../../cluster/lab-cluster.ts";
 import { labBundle, waitFor } from "../../lab/lab.ts";
+import { stopAtFirstFailure } from "../../support/in-order.ts";
 
 const [OLD, NEW] = ["1.33.4", "1.34.3"];
 const API_SERVER = "/etc/kubernetes/manifests/kube-apiserver.yaml";
@@ -84,7 +85,7 @@ END
 
 describe("an adopted cluster", function () {
   this.timeout(15 * 60_000);
-  this.bail(true);
+  stopAtFirstFailure();
   let cluster: LabCluster;
   let theirs, ours;
   const flags = () => theirs.run("pgrep -a kube-apiserver");

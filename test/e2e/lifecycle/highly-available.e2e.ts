@@ -23,6 +23,7 @@ import {
 } from "../../cluster/lab-cluster.ts";
 import { clusterSettings } from "../../lab/cluster-settings.ts";
 import { labBundle, waitFor } from "../../lab/lab.ts";
+import { stopAtFirstFailure } from "../../support/in-order.ts";
 
 const [OLD, NEW] = ["1.33.4", "1.34.3"];
 const NODE_PORT = 20080;
@@ -31,7 +32,7 @@ const ENCRYPTION = "/etc/kubernetes/encryption/config.yaml";
 
 describe("a highly available cluster", function () {
   this.timeout(30 * 60_000);
-  this.bail(true);
+  stopAtFirstFailure();
   let cluster: LabCluster;
   let lab, node1, node2, node3, node4, node5, controlPlanes, newBundle;
 
