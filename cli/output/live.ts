@@ -74,7 +74,7 @@ export class LiveDisplay implements Display {
 
   #retire(tally: TaskTally): void {
     this.#running.delete(tally.task.id);
-    if (tally.allSkipped && this.#verbosity === 0) return;
+    if (tally.isUneventful && this.#verbosity === 0) return;
     for (const line of tally.finalLines()) this.#finished.push(line);
   }
 

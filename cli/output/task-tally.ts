@@ -52,8 +52,13 @@ export class TaskTally {
     memo(this.#verdicts, verdict, () => []).push(host);
   }
 
-  get allSkipped(): boolean {
-    return this.#verdicts.size === 1 && this.#verdicts.has("skipped");
+  /** Skipped everywhere, or only a role's check of its variables that passed. */
+  get isUneventful(): boolean {
+    const isCheck = this.task.action === "validate_argument_spec";
+    return (
+      [...this.#verdicts.keys()].every((verdict) => verdict === "skipped" || (isCheck && verdict === "ok")) &&
+      this.waiting.size === 0
+    );
   }
 
   progressLines(spinner: string): string[] {

@@ -2,6 +2,7 @@ import { addressOf, isControlPlane, isReady } from "../api/nodes.ts";
 import { hostOf } from "../config/kubeadm.ts";
 import { holdsVip } from "../config/vip.ts";
 import type { HostPlan } from "../plan.ts";
+import { checkCleanable, cleaningOf, needsCleaning } from "../preflight/cleaning.ts";
 import { checkDrains, checkMajority, namesOf, nodeOf, refOf, requireRunning } from "../preflight/members.ts";
 import type { Probe } from "../preflight/probe.ts";
 import { onEach, type Running, type SurveyedHost } from "../preflight/survey.ts";
@@ -10,7 +11,6 @@ import { memberOf, quorumRefusal, removalRefusal, without } from "../rules/etcd.
 import { nodeClashes } from "../rules/identity.ts";
 import { OTHER_CLUSTER } from "../rules/membership.ts";
 import { always, type Operation } from "./operation.ts";
-import { checkCleanable, cleaningOf, needsCleaning } from "./reset.ts";
 
 /** All that the cluster and the host still have of one node. */
 async function tracesOf(host: SurveyedHost, running: Running, probe: Probe) {

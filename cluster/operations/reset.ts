@@ -1,45 +1,14 @@
 import { isControlPlane } from "../api/nodes.ts";
 import { defaultKubeconfigPath } from "../local-files.ts";
+import { needsCleaning, cleaningOf, checkCleanable } from "../preflight/cleaning.ts";
 import { kubeconfigPathOf } from "../preflight/kubeconfig.ts";
 import { checkOneCluster, namesOf, nodeOf, refOf } from "../preflight/members.ts";
 import type { Probe } from "../preflight/probe.ts";
 import { isHolder, onEach, type Survey, type SurveyedHost } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
 import { memberOf } from "../rules/etcd.ts";
-import { isBare, OTHER_CLUSTER } from "../rules/membership.ts";
-import type { ClusterSettings } from "../settings.ts";
+import { OTHER_CLUSTER } from "../rules/membership.ts";
 import { always, type Operation } from "./operation.ts";
-
-export function needsCleaning({ state }: SurveyedHost, { keep_software }: ClusterSettings): boolean {
-  if (!state) return false;
-  if (!isBare(state.kubeadm) || state.kubeadm.unfinished || state.hasBuiltinNetwork || state.begun.length > 0)
-    return true;
-  return state.hasOurPrograms && !keep_software;
-}
-
-export const cleaningOf = ({ keep_software }: ClusterSettings): string =>
-  `erase Kubernetes's data${keep_software ? "" : " and software"}`;
-
-/** A host that cannot be cleaned keeps its credentials and its data, so the user has to know. */
-export function checkCleanable(
-  hosts: readonly SurveyedHost[],
-  settings: ClusterSettings,
-  findings: Findings,
-): void {
-  for (const { name, failure, state } of hosts) {
-    if (state?.backups.length)
-      findings.warn([name], `its backup /var/lib/keelson/backups/${state.backups[0]} goes too`);
-    if (!failure) continue;
-    if (!failure.unreachable) findings.add([failure]);
-    else if (settings.allow_unreachable) {
-      findings.warn(
-        [name],
-        "is unreachable, and is not cleaned",
-        "Keep it off until you have wiped it or run reset on it.",
-      );
-    } else findings.refuse([name], failure.message, "If it is gone for good, add -e allow_unreachable=true.");
-  }
-}
 
 /** Whether a control plane may outlive the run. Unknown is not absent. */
 function staysUp({ hosts, running }: Survey): boolean {

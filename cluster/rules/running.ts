@@ -60,7 +60,7 @@ export function* contradictions(
     yield {
       hosts: [],
       message: `${name} is ${asked}, but the cluster has ${found}`,
-      hint: playbook ? `To change that, run ${playbook}.` : "That cannot change.",
+      hint: playbook ? `Set it to that, or change the cluster with ${playbook}.` : "That cannot change.",
     };
   }
 }

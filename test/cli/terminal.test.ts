@@ -65,6 +65,18 @@ describe("keelson run in a terminal", () => {
     await shows(/exit 99/);
   });
 
+  it("goes on past a built-in's question only at a whole yes", async () => {
+    open(`- {kube_confirm: {question: "First?"}, run_once: true}
+- {kube_confirm: {question: "Second?"}, run_once: true}
+- debug: {msg: too far}`);
+    await shows(/First\? Type yes/);
+    tmux("send-keys", "yes", "Enter");
+    await shows(/Second\? Type yes/);
+    tmux("send-keys", "y", "Enter");
+    await shows(/The answer was not yes[^]*exit 2/);
+    assert.doesNotMatch(screen(), /too far/);
+  });
+
   it("leaves at Ctrl-C, at a question or in a task", async () => {
     for (const [flags, sign] of [
       ["-K", /password:/],

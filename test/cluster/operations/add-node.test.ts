@@ -92,7 +92,7 @@ const REFUSALS = [
   [{ bundle: bundleFolder(), vars: { kube_version: "1.34.2" } }, /holds Kubernetes 1.34.3/],
   [
     { nodes: [], vars: { kube_version: "1.34.4" } },
-    /but the cluster has "1.34.3". To change that, run upgrade/,
+    /but the cluster has "1.34.3". Set it to that, or change the cluster with upgrade/,
   ],
   [{ nodes: [], vars: { pod_network: "none" } }, /but the cluster has "builtin"/],
   [{ nodes: [node("w", 7)] }, /already has a Node w, at 192.0.2.7/],
