@@ -75,6 +75,9 @@ async function fill(root: string, name: string, { debian, kubernetes }: Sources)
     case "kube-proxy":
       await addPrograms(join(kubernetes, name), join(debian, "usr/sbin/nft"));
       await addLibraries(root, debian, "/usr/sbin/nft");
+      // Without these names nft lists numbers, and a restarted kube-proxy deletes every Service as a stranger's.
+      await mkdir(join(root, "etc"), { recursive: true });
+      await writeFile(join(root, "etc/protocols"), "tcp 6 TCP\nudp 17 UDP\nsctp 132 SCTP\n");
       return {};
     default:
       await addPrograms(join(kubernetes, name));

@@ -7,6 +7,9 @@ export function stopAtFirstFailure() {
     if (hasFailed) this.skip();
   });
   afterEach(function () {
-    hasFailed ||= this.currentTest?.isFailed() ?? false;
+    if (!this.currentTest?.isFailed()) return;
+    hasFailed = true;
+    // Mocha's own report may be many minutes away.
+    console.error(this.currentTest.err?.message);
   });
 }

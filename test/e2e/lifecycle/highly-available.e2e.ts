@@ -317,7 +317,7 @@ describe("a highly available cluster", function () {
       const ask = `curl -fsS --max-time 10 -o /dev/null http://${clusterAddress(node2)}:${NODE_PORT}/cgi-bin/who`;
       await waitFor("the workload", async () => (await node1.attempt(ask)).status === 0);
       const answers = node1.run(
-        `touch /run/asking; while [ -e /run/asking ]; do ${ask} 2>&1 && echo ok; sleep 0.5; done`,
+        `touch /run/asking; while [ -e /run/asking ]; do ${ask} 2>&1 && echo ok || date; sleep 0.5; done`,
       );
 
       cluster.describe(upgraded());
