@@ -66,6 +66,8 @@ END
     {
       kind: "ClusterConfiguration",
       clusterName: "theirs",
+      dns: { disabled: true },
+      proxy: { disabled: true },
       kubernetesVersion: OLD,
       networking: { podSubnet: "10.32.0.0/16", serviceSubnet: "10.33.0.0/16" },
       apiServer: { extraArgs: [{ name: "event-ttl", value: "2h" }] },
@@ -78,7 +80,7 @@ END
       imageGCHighThresholdPercent: 100,
     },
   ].map((document) => JSON.stringify({ apiVersion: "kubeadm.k8s.io/v1beta4", ...document }));
-  await host.run("cat >/root/init.yaml && kubeadm init --config /root/init.yaml --skip-phases=addon", {
+  await host.run("cat >/root/init.yaml && kubeadm init --config /root/init.yaml", {
     input: documents.join("\n---\n"),
   });
 }
