@@ -13,7 +13,7 @@ import {
   UNFINISHED,
 } from "./paths.ts";
 import { SHARE, type SharedFile } from "./shared-files.ts";
-import { ETCD_DATA } from "./static-pods.ts";
+import { ETCD_DATA, LOCAL_KUBECTL } from "./static-pods.ts";
 
 export interface KubeadmRun {
   readonly operation: "init" | "join";
@@ -85,6 +85,12 @@ export interface KubeadmUpgrade {
 /** The manifests have the new version well before kubeadm is done, so a marker says whether it finished. */
 export const upgradeMarker = (step: KubeadmUpgrade["step"]) => `upgrade-${step}`;
 
+/** kubeadm's checks of CoreDNS fail in a cluster that has none, even with `dns.disabled`. */
+const SKIP_ABSENT_DNS = sh`
+  dns=$(${LOCAL_KUBECTL} --namespace kube-system get deployments --selector k8s-app=kube-dns -o name)
+  unchecked=
+  [ -n "$dns" ] || unchecked=--ignore-preflight-errors=CoreDNSUnsupportedPlugins,CoreDNSMigration`;
+
 export const runKubeadmUpgrade = (host: Host, { step, version, ignoredChecks }: KubeadmUpgrade) =>
   runJob(host, {
     name: "kubeadm",
@@ -93,7 +99,8 @@ export const runKubeadmUpgrade = (host: Host, { step, version, ignoredChecks }: 
       mkdir -p ${BEGUN} ${PATCHES}
       touch ${BEGUN}/${upgradeMarker(step)}
       sync ${BEGUN}
-      kubeadm upgrade ${step === "apply" ? [step, `v${version}`, "--yes"] : [step]} --patches ${PATCHES} \\
+      ${step === "apply" ? SKIP_ABSENT_DNS : sh`unchecked=`}
+      kubeadm upgrade ${step === "apply" ? [step, `v${version}`, "--yes"] : [step]} --patches ${PATCHES} $unchecked \\
         ${ignoredChecks.map((check) => `--ignore-preflight-errors=${check}`)}
       sync -f ${KUBERNETES}
       rm -f ${BEGUN}/${upgradeMarker("apply")} ${BEGUN}/${upgradeMarker("node")}`,
