@@ -13,6 +13,9 @@ const FLAGS_DROP_IN = "/etc/systemd/system/kubelet.service.d/20-keelson.conf";
 export const kubeletConfigOf = (shared: ValueMap, node: Pick<NodeSettings, "node_kubelet_config">) =>
   override(shared, node.node_kubelet_config);
 
+export const refusesSwap = (shared: ValueMap, node: NodeSettings): boolean =>
+  kubeletConfigOf(shared, node).failSwapOn !== false;
+
 /** A packaged kubelet's unit reads KUBELET_EXTRA_ARGS too, so these work on an adopted node. */
 export function kubeletFiles({ node_kubelet_config, kubelet_extra_args }: NodeSettings): HostFile[] {
   const flags = Object.entries(kubelet_extra_args).map(([name, value]) => `--${name}=${value}`);

@@ -1,6 +1,7 @@
 import { runOrFail } from "../../engine/modules/remote.ts";
 import type { Host } from "../../engine/transport/host.ts";
 import { Script, sh } from "../../engine/transport/script.ts";
+import { repositoryOf } from "../image-names.ts";
 import type { Image } from "../plan.ts";
 import { receiptHeader, receive, uploadOf } from "./install.ts";
 import { ENVIRONMENT, INSTALLED } from "./paths.ts";
@@ -33,7 +34,6 @@ export async function importImage(host: Host, image: Image): Promise<void> {
 
 /** Lets kubelet collect the images that these have replaced. */
 export async function unpinOtherTags(host: Host, images: readonly Image[]): Promise<void> {
-  const repositoryOf = (name: string) => name.replace(/:[^:/]*$/, "");
   const prefix = `${INSTALLED}/image-`;
   const listing = await runOrFail(host, "list the imported images", sh`find ${INSTALLED} -name 'image-*'`);
   const replaced = listing

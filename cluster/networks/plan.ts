@@ -6,6 +6,7 @@ import { cachePath } from "../artifacts/cache.ts";
 import type { Source } from "../artifacts/select.ts";
 import type { Supply } from "../artifacts/supply.ts";
 import { mirrored } from "../artifacts/upstream.ts";
+import { repositoryOf } from "../image-names.ts";
 import { localPath } from "../local-files.ts";
 import type { LocalFile } from "../plan.ts";
 import type { Target } from "../preflight/members.ts";
@@ -63,7 +64,7 @@ async function pinnedFiles(name: string, source: Source, arch: Architecture) {
 async function lackingImages(name: string, source: Source, arch: Architecture, version?: string) {
   if (!("bundle" in source)) return undefined;
   const { files, images } = await networkNeeds(name, arch);
-  const keyOf = (image: string) => (version === files[0]?.version ? image : image.replace(/:[^:/]*$/, ""));
+  const keyOf = (image: string) => (version === files[0]?.version ? image : repositoryOf(image));
   const held = source.bundle.images.filter((image) => image.arch === arch).map(({ name }) => keyOf(name));
   const lacking = images.map(keyOf).filter((image) => !held.includes(image));
   return lacking.length > 0

@@ -3,8 +3,7 @@ import type { ValueMap } from "../../engine/values.ts";
 import { CONFIG_MAPS } from "../api/cluster.ts";
 import { nodePatch } from "../api/nodes.ts";
 import { hostOf } from "../config/kubeadm.ts";
-import { kubeletConfigOf } from "../config/kubelet.ts";
-import { valueAt } from "../config/overrides.ts";
+import { refusesSwap } from "../config/kubelet.ts";
 import { proxyEnvironment } from "../config/proxy.ts";
 import { networkForReconfigure } from "../networks/plan.ts";
 import type { HostPlan } from "../plan.ts";
@@ -94,8 +93,7 @@ async function planMember(
     install: {
       packages: packagesFor(member, desired.settings),
       proxy: proxyEnvironment(member, desired.settings, desired.configurations.cluster),
-      disable_swap:
-        valueAt(kubeletConfigOf(desired.configurations.kubelet, member.settings), "failSwapOn") !== false,
+      disable_swap: refusesSwap(desired.configurations.kubelet, member.settings),
       has_swap: state.hasSwap,
       files: {},
       images: [],

@@ -1,4 +1,5 @@
 // What delete_node and reset share.
+import { BACKUPS } from "../host/paths.ts";
 import type { Findings } from "../problems.ts";
 import { isBare } from "../rules/membership.ts";
 import type { ClusterSettings } from "../settings.ts";
@@ -21,8 +22,7 @@ export function checkCleanable(
   findings: Findings,
 ): void {
   for (const { name, failure, state } of hosts) {
-    if (state?.backups.length)
-      findings.warn([name], `its backup /var/lib/keelson/backups/${state.backups[0]} goes too`);
+    if (state?.backups.length) findings.warn([name], `its backup ${BACKUPS}/${state.backups[0]} goes too`);
     if (!failure) continue;
     if (!failure.unreachable) findings.add([failure]);
     else if (settings.allow_unreachable) {

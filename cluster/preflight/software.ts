@@ -7,9 +7,9 @@ import { selectArtifacts } from "../artifacts/select.ts";
 import type { Supply } from "../artifacts/supply.ts";
 import { ownedFilesOf } from "../config/files.ts";
 import { CRI_SOCKET, imagesOf, type Registration } from "../config/kubeadm.ts";
-import { kubeletConfigOf } from "../config/kubelet.ts";
-import { valueAt } from "../config/overrides.ts";
+import { kubeletConfigOf, refusesSwap } from "../config/kubelet.ts";
 import { proxyEnvironment } from "../config/proxy.ts";
+import { repositoryOf } from "../image-names.ts";
 import type { NodeMetadata, Software } from "../plan.ts";
 import type { Findings } from "../problems.ts";
 import {
@@ -73,7 +73,7 @@ export function selectFor(host: Target, blueprint: Blueprint, components: readon
     // An unsupported architecture is a problem of its own.
     arch: host.state.arch ?? "amd64",
     images: host.controlPlane ? [...everywhere, ...controlPlane] : everywhere,
-    unwantedImages: host.controlPlane ? [] : controlPlane.map((name) => name.replace(/:[^:/]*$/, "")),
+    unwantedImages: host.controlPlane ? [] : controlPlane.map(repositoryOf),
   });
   if (selection.lacks.length > 0) throw new KeelsonError(selection.lacks.join("; "));
   return selection;
@@ -94,7 +94,7 @@ export function softwareOf(host: Target, blueprint: Blueprint, components: reado
   return {
     packages: packagesFor(host, settings),
     proxy,
-    disable_swap: valueAt(kubeletConfigOf(configurations.kubelet, host.settings), "failSwapOn") !== false,
+    disable_swap: refusesSwap(configurations.kubelet, host.settings),
     has_swap: host.state.hasSwap,
     files,
     images,
