@@ -17,22 +17,25 @@ function partialMarkerAt(bytes: Buffer, marker: Buffer): number {
 
 /** Cuts a stream into frames: any bytes, a marker, then a trailer up to a line break. The rest is dropped. */
 export class FrameReader {
-  #frame: Frame | undefined;
+  #frames: Frame[] = [];
   #held: Buffer = NOTHING;
 
-  /** Passes on the next frame's bytes as they arrive, and resolves with its trailer. */
+  /**
+   * Passes on a frame's bytes as they arrive, and resolves with its trailer. One chunk can hold several frames,
+   * so ask for all that may come before causing the first.
+   */
   read(marker: string, content: (bytes: Buffer) => void): Promise<string> {
-    this.#held = NOTHING;
-    return new Promise((end) => (this.#frame = { marker: Buffer.from(marker), content, end }));
+    return new Promise((end) => this.#frames.push({ marker: Buffer.from(marker), content, end }));
   }
 
-  /** Gives up on the current frame, which then never ends. */
+  /** Gives up on the frames that were asked for, which then never end. */
   abandon(): void {
-    this.#frame = undefined;
+    this.#frames = [];
+    this.#held = NOTHING;
   }
 
   readonly push = (chunk: Buffer): void => {
-    const frame = this.#frame;
+    const [frame] = this.#frames;
     if (!frame) return;
     const bytes = this.#held.length === 0 ? chunk : Buffer.concat([this.#held, chunk]);
     const markerAt = bytes.indexOf(frame.marker);
@@ -42,7 +45,9 @@ export class FrameReader {
 
     const lineEnd = markerAt < 0 ? -1 : bytes.indexOf("\n", markerAt);
     if (lineEnd < 0) return;
-    this.#frame = undefined;
+    this.#frames.shift();
+    this.#held = NOTHING;
     frame.end(bytes.toString("latin1", markerAt + frame.marker.length, lineEnd).trim());
+    this.push(bytes.subarray(lineEnd + 1));
   };
 }

@@ -93,14 +93,14 @@ export class Shell {
     this.#interrupt = interrupt;
     signal?.addEventListener("abort", abort);
     try {
-      const errorsEnded = stderr.read(marker, errors.write);
+      const ready = upload && stdout.read(readyMarker(marker), () => {});
+      const ended = Promise.all([stdout.read(marker, output.write), stderr.read(marker, errors.write)]);
       link.stdin.write(source);
       this.#mayPrompt = !upload;
       if (upload) {
-        await Promise.race([stdout.read(readyMarker(marker), () => {}), interrupted]);
+        await Promise.race([ready, interrupted]);
         send(upload, link.stdin, () => isWanted).then(() => (this.#mayPrompt = isWanted), interrupt);
       }
-      const ended = Promise.all([stdout.read(marker, output.write), errorsEnded]);
       const [trailer] = await Promise.race([ended, interrupted]);
       const isSlow = options.foreign && performance.now() - began > ALONE_TRUSTED_MS;
       if (trailer.endsWith("crowded") || isSlow || !this.#isOpen) this.#release();

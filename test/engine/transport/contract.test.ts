@@ -157,6 +157,16 @@ for (const [name, { start, variables, become }] of Object.entries(SETUPS)) {
       assert.equal(await output(host, `ls ${folder}`), "");
     });
 
+    it("keeps what a script prints before it reads an upload", async () => {
+      const stdin = "x".repeat(100_000);
+      for (let round = 0; round < 5; round++) {
+        const printed = output(host, "echo early; wc -c", { stdin });
+        // While we are busy, the go-ahead for the upload and the script's first line arrive together.
+        setImmediate(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30));
+        assert.equal(await printed, "early\n100000");
+      }
+    });
+
     it("stops the script when an upload is short, long or unreadable", async () => {
       const chunks = (count) => Readable.from(Array(count).fill(Buffer.alloc(50_000)));
       const sources = [

@@ -35,6 +35,26 @@ describe("FrameReader", () => {
     await fc.assert(property, { numRuns: 1000 });
   });
 
+  it("loses nothing of a frame that follows another at once, wherever the stream is split", async () => {
+    const stream = Buffer.from(`${MARKERS[0]}\nearly output${MARKERS[1]} 7\n`);
+    for (let at = 0; at <= stream.length; at++) {
+      const reader = new FrameReader();
+      const received = ["", ""];
+      const trailers = MARKERS.map((marker, index) =>
+        reader.read(marker, (chunk) => (received[index] += chunk)),
+      );
+      reader.push(stream.subarray(0, at));
+      reader.push(stream.subarray(at));
+      assert.deepEqual(
+        [await Promise.all(trailers), received],
+        [
+          ["", "7"],
+          ["", "early output"],
+        ],
+      );
+    }
+  });
+
   it("holds back only what could begin the marker", () => {
     const reader = new FrameReader();
     let received = "";
