@@ -3,6 +3,7 @@ import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { defineBundleFlags, type BundleFlags } from "./bundle/flags.ts";
 import { EXIT } from "./exit-codes.ts";
+import { defineManifestsFlags, type ManifestsFlags } from "./manifests/flags.ts";
 import { defineRunFlags, type RunFlags } from "./run/flags.ts";
 import { defineStatusFlags, type StatusFlags } from "./status/flags.ts";
 
@@ -28,6 +29,11 @@ defineStatusFlags(program.command("status")).action(async (flags: StatusFlags) =
 defineBundleFlags(program.command("bundle")).action(async (folder: string, flags: BundleFlags) => {
   const { bundleCommand } = await import("./bundle/command.ts");
   process.exitCode = await bundleCommand(folder, flags);
+});
+
+defineManifestsFlags(program.command("manifests")).action(async (flags: ManifestsFlags) => {
+  const { manifestsCommand } = await import("./manifests/command.ts");
+  manifestsCommand(flags);
 });
 
 await program.parseAsync();
