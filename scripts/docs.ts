@@ -1,7 +1,10 @@
 // Writes the reference pages from the definitions.
 import { writeFileSync } from "node:fs";
+import { resourcesPage } from "../controller/install/reference.ts";
+import { RESOURCES } from "../controller/resources/index.ts";
 import { generalModules } from "../engine/modules/index.ts";
 import { referencePages } from "../engine/reference/pages.ts";
 
-for (const [name, text] of Object.entries(referencePages(generalModules)))
+const pages = { ...referencePages(generalModules), "resources.md": resourcesPage(RESOURCES) };
+for (const [name, text] of Object.entries(pages))
   writeFileSync(new URL(`../docs/${name}`, import.meta.url), text);

@@ -2,20 +2,11 @@ import { TOPICS } from "../functions/library.ts";
 import { LOOKUPS } from "../lookups/lookups.ts";
 import type { Module } from "../modules/module.ts";
 import { code, functionEntry, literal, lookupEntry, moduleEntry, type Entry, type Field } from "./entries.ts";
-
-const row = (cells: readonly string[]) =>
-  `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-
-const table = (headings: readonly string[], rows: readonly (readonly string[])[]) =>
-  rows.length === 0 ? "" : [headings, headings.map(() => "---"), ...rows].map(row).join("\n");
+import { blocks, links, page, sentences, table } from "./markdown.ts";
 
 const alsoCalled = (aliases: readonly string[]) =>
   aliases.length > 0 ? `Also called ${aliases.map(code).join(", ")}.` : "";
-const sentences = (...parts: string[]) => parts.filter(Boolean).join(" ");
 const prose = ({ summary, notes, aliases }: Entry) => sentences(summary, ...notes, alsoCalled(aliases));
-const blocks = (...parts: string[]) => parts.filter(Boolean).join("\n\n");
-const links = (titles: readonly string[]) =>
-  titles.map((title) => `[${title}](#${title.toLowerCase().replaceAll(" ", "-")})`).join(" ·\n");
 
 const fieldCells = (field: Field) => [
   code(field.name),
@@ -54,9 +45,6 @@ const topic = (title: string, entries: readonly Entry[]) =>
       entries.map((entry) => [code(entry.usage ?? entry.name), prose(entry), exampleOf(entry)]),
     ),
   );
-
-const page = (title: string, ...parts: string[]) =>
-  `${blocks("<!-- Written by `npm run docs`. Change the definitions, not this page. -->", `# ${title}`, ...parts)}\n`;
 
 /** The reference pages, by file name. */
 export const referencePages = (modules: readonly Module[]): Record<string, string> => ({
