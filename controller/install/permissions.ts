@@ -28,7 +28,7 @@ export const CLUSTER_WIDE: readonly Permission[] = [
 export const IN_OWN_NAMESPACE: readonly Permission[] = [
   // RBAC cannot narrow `create` to a name.
   ["coordination.k8s.io", "leases", "create"],
-  ["coordination.k8s.io", "leases", "get update", LEASE_NAME],
+  ["coordination.k8s.io", "leases", "get patch", LEASE_NAME],
   // It deletes its own pod to hand over.
   ["",                    "pods",   "delete"],
 ];
