@@ -202,13 +202,12 @@ export class Api {
     return this.patch(kind, object.metadata, { ...mergePatch, metadata });
   }
 
-  /** `mergePatch` applies to the status, as in `{ phase: "Running" }`. */
   patchStatus<Item extends KubeObject>(
     kind: Kind<Item>,
     name: Name,
-    mergePatch: { readonly status?: never; readonly [field: string]: unknown },
+    mergePatch: { readonly status: object },
   ): Promise<Item> {
-    return this.#writeStatus(kind, name, { status: mergePatch }, MERGE_PATCH);
+    return this.#writeStatus(kind, name, mergePatch, MERGE_PATCH);
   }
 
   /** Conflicts if `object` is not the current version. */

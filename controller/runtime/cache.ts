@@ -17,7 +17,7 @@ export interface CacheOptions<Item> extends Scope {
   readonly log: Log;
 }
 
-type Handler<Item> = (...change: Change<Item>) => void;
+type Handler<Item> = (now: Item | undefined, before: Item | undefined) => void;
 
 /** A live copy of the objects of one kind. It is never behind what its Api has read or written. */
 export class Cache<Item extends KubeObject> {
@@ -151,7 +151,7 @@ export class Cache<Item extends KubeObject> {
   #announce(changes: readonly Change<Item>[]): void {
     // Indexes come first, since handlers use them.
     for (const handlers of [this.#indexers, this.#handlers]) {
-      for (const change of changes) this.#call(handlers, change);
+      for (const change of changes) this.#call(handlers, ...change);
     }
   }
 
@@ -160,11 +160,11 @@ export class Cache<Item extends KubeObject> {
     this.#failure = failure;
     if (failure) this.#log.warn({ error: failure }, "Out of touch with the API server");
     else this.#log.debug("In touch with the API server");
-    this.#call(this.#failureHandlers, [failure]);
+    this.#call(this.#failureHandlers, failure);
   }
 
   /** A handler's fault must not fail the write that caused the change, or hide the change from others. */
-  #call<Args extends readonly unknown[]>(handlers: readonly ((...args: Args) => void)[], args: Args): void {
+  #call<Args extends unknown[]>(handlers: readonly ((...args: Args) => void)[], ...args: Args): void {
     for (const handler of handlers) {
       try {
         handler(...args);
