@@ -21,7 +21,16 @@ export const HOOKED_OPERATIONS = [
 /** What the cluster is. These must be the same for every host. */
 const DESCRIPTION = {
   kube_version: { type: "string", description: "The Kubernetes version, such as 1.36.4." },
-  cluster_name: { type: "string", default: "kubernetes", description: "Its name in kubeconfigs." },
+  cluster_name: {
+    type: "string",
+    default: "kubernetes",
+    description: "Its name, in kubeadm's configuration and in kubeconfigs.",
+  },
+  cluster_ca_hash: {
+    type: "string",
+    description:
+      "The sha256:HEX of its CA's public key. No cluster is created, and hosts of any other are refused.",
+  },
   control_plane_vip: {
     type: "string",
     default: "",
@@ -65,6 +74,15 @@ const DESCRIPTION = {
 /** How an operation goes about its work. These too are the same for every host. */
 const CONDUCT = {
   assume_yes: { ...OFF, description: "Go ahead without asking, as --yes does." },
+  create_cluster: {
+    type: "boolean",
+    default: true,
+    description: "Let add_node create a cluster where there is none.",
+  },
+  cluster_is_ending: {
+    ...OFF,
+    description: "Let reset clean members of the cluster with cluster_ca_hash while control planes stay up.",
+  },
   allow_unreachable: { ...OFF, description: "Let delete_node and reset leave unreachable hosts uncleaned." },
   health_timeout: { ...SECONDS, description: "Seconds to wait for a node or for the cluster's health." },
   worker_window: {

@@ -57,4 +57,10 @@
   roles:
     - recovery
     - end_turn
+
+- name: Hand over the credentials
+  hosts: control_plane:workers
+  gather_facts: false
+  become: true
+  roles:
     - operator_kubeconfig

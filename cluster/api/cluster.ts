@@ -1,10 +1,13 @@
 import { parse } from "yaml";
+import { KeelsonError } from "../../engine/errors.ts";
 import { runOrFail } from "../../engine/modules/remote.ts";
 import type { Host } from "../../engine/transport/host.ts";
+import { sh } from "../../engine/transport/script.ts";
 import type { ValueMap } from "../../engine/values.ts";
-import { textAt } from "../config/overrides.ts";
+import { textAt, valueAt } from "../config/overrides.ts";
 import { observeEtcd } from "../host/etcd.ts";
-import { LOCAL_API } from "../host/static-pods.ts";
+import { ENVIRONMENT } from "../host/paths.ts";
+import { LOCAL_API, LOCAL_KUBECTL } from "../host/static-pods.ts";
 import type { ControlPlanePod, Health } from "../rules/health.ts";
 import { imageVersion, plainVersion } from "../rules/skew.ts";
 import { getRaw, list } from "./kubectl.ts";
@@ -103,9 +106,17 @@ export async function observeHealth(host: Host, nodeName?: string): Promise<Heal
   return { nodes, pods, members };
 }
 
+/** Answers within seconds, even where etcd has no quorum. */
+export async function isApiReady(host: Host): Promise<boolean> {
+  const script = sh`${ENVIRONMENT}
+    timeout 4 ${LOCAL_KUBECTL} get --raw /readyz`;
+  return (await host.run(script)).status === 0;
+}
+
 export async function observeCluster(host: Host): Promise<ClusterState> {
   // One request first, so that an API that is down fails once.
   const cluster = (await readConfiguration(host, "cluster")) ?? {};
+  if (valueAt(cluster, "etcd", "external")) throw new KeelsonError("External etcd is not supported");
   const [health, kubelet = {}, kubeProxy, record, hasToken] = await Promise.all([
     observeHealth(host),
     readConfiguration(host, "kubelet"),

@@ -1,5 +1,7 @@
+import type { TaskContext } from "../../engine/modules/module.ts";
 import { outputText } from "../../engine/modules/remote.ts";
 import type { Host } from "../../engine/transport/host.ts";
+import { toText } from "../../engine/values.ts";
 import { blockingBudgets, type Budget, type Pod } from "../rules/drain.ts";
 import { kubectlScript, list, patch } from "./kubectl.ts";
 import type { KubeNode } from "./nodes.ts";
@@ -20,6 +22,30 @@ export async function cordon(host: Host, node: KubeNode, operation: string): Pro
 }
 
 export const uncordon = (host: Host, node: KubeNode): Promise<void> => setCordon(host, node, null);
+
+export const asUncordoned = (node: KubeNode): KubeNode => ({
+  ...node,
+  spec: { taints: node.spec?.taints?.filter(({ key }) => key !== "node.kubernetes.io/unschedulable") },
+});
+
+/** Names the run that stopped at a Node in order to move, so that its rerun knows how far it had come. */
+const HANDED_OVER = "keelson.dev/handed-over-v1";
+
+export const handedOverBy = (node: KubeNode): string | undefined => node.metadata.annotations?.[HANDED_OVER];
+
+export const noteHandOver = (host: Host, { metadata }: KubeNode, run: string | null): Promise<void> =>
+  patch(host, `note the hand-over on ${metadata.name}`, ["node", metadata.name], {
+    metadata: { annotations: { [HANDED_OVER]: run } },
+  });
+
+/** The pod that the run executes in, if any, and a name for an operation that the run shares with its rerun. */
+export function whereaboutsOf({ variables }: Pick<TaskContext, "variables">) {
+  const [uid, limit] = [variables.get("keelson_pod_uid"), variables.get("ansible_limit")];
+  return {
+    podUid: uid ? toText(uid) : undefined,
+    runName: (operation: string) => `${operation} -l ${toText(limit ?? "all")}`,
+  };
+}
 
 export const podsOn = (host: Host, nodeName: string): Promise<Pod[]> =>
   list(host, `the pods on ${nodeName}`, "/api/v1/pods", { fieldSelector: `spec.nodeName=${nodeName}` });

@@ -5,7 +5,7 @@ import { runOrFail } from "../../engine/modules/remote.ts";
 import { KeelsonError } from "../../engine/errors.ts";
 import { caHashOf } from "../certificates.ts";
 import { CA_CERTIFICATE } from "../host/paths.ts";
-import { kubectl } from "./kubectl.ts";
+import { kubectl, list } from "./kubectl.ts";
 
 const SECRETS = "/api/v1/namespaces/kube-system/secrets";
 const LABEL = "keelson.dev/joins";
@@ -44,20 +44,18 @@ export async function createToken(host: Host, nodeName: string, mask: (secret: s
   return { token: `${id}.${secret}`, caHash };
 }
 
-const selecting = (selector: string) => `${SECRETS}?labelSelector=${encodeURIComponent(selector)}`;
-
 /** Revokes one token, or every token that any run made for a Node. */
 export async function revokeTokens(host: Host, which: { token: string } | { nodeName: string }) {
   const path =
     "token" in which
       ? `${SECRETS}?fieldSelector=metadata.name%3Dbootstrap-token-${which.token.slice(0, 6)}`
-      : selecting(`${LABEL}=${labelOf(which.nodeName)}`);
+      : `${SECRETS}?labelSelector=${encodeURIComponent(`${LABEL}=${labelOf(which.nodeName)}`)}`;
   await kubectl(host, "revoke the join token", ["delete", "--raw", path]);
 }
 
 export async function nodesWithTokens(host: Host): Promise<(nodeName: string) => boolean> {
-  const reply = await kubectl(host, "list the join tokens", ["get", "--raw", selecting(LABEL)]);
-  const { items } = JSON.parse(reply) as { items: { metadata: { labels: Record<string, string> } }[] };
+  type Secret = { metadata: { labels: Record<string, string> } };
+  const items = await list<Secret>(host, "the join tokens", SECRETS, { labelSelector: LABEL });
   const labels = new Set(items.map(({ metadata }) => metadata.labels[LABEL]));
   return (nodeName) => labels.has(labelOf(nodeName));
 }

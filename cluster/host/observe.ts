@@ -54,6 +54,11 @@ function kubeadmIn(report: Report): KubeadmState {
   };
 }
 
+function localApiIn(report: Report): HostState["localApi"] {
+  const [endpoint, address, port] = /^(.+):(\d+)$/.exec(report.first("local-api")) ?? [];
+  return endpoint && address ? { endpoint, address, port: Number(port) } : undefined;
+}
+
 const certificatesIn = (report: Report): Certificate[] =>
   report.all("certificate").flatMap((line) => {
     const [name = "", base64 = ""] = line.split(" ");
@@ -95,7 +100,8 @@ const stateIn = (report: Report): HostState => ({
   manifestVersions: report.all("image").flatMap((line) => imageVersion(line) ?? []),
   kubeletVersion: plainVersion(report.all("kubelet")[0]),
   kubeletArgsFile: report.all("kubelet-args")[0],
-  localApi: report.all("local-api")[0],
+  localApi: localApiIn(report),
+  clusterName: report.all("cluster-name")[0],
   kubeletServer: report.all("kubelet-server")[0],
   certificates: certificatesIn(report),
   ownedFiles: ownedFilesIn(report),

@@ -1,5 +1,6 @@
 import { sh } from "../../engine/transport/script.ts";
 import {
+  ADMIN_CONF,
   BACKUPS,
   BEGUN,
   CA_CERTIFICATE,
@@ -59,6 +60,7 @@ export const PROBE = sh`${ENVIRONMENT}
   [ ! -e ${KUBELET_CONF} ] || say kubelet kubelet --version
   say kubelet-args grep -l '^KUBELET_EXTRA_ARGS=.*--' /etc/default/kubelet /etc/sysconfig/kubelet
   say local-api ${LOCAL_API}
+  say cluster-name sed -n 's/^current-context: kubernetes-admin@//p' ${ADMIN_CONF}
   say kubelet-server sed -n 's|^ *server: https://||p' ${KUBELET_CONF}
   set --
   for file in ${PKI}/*.crt ${PKI}/etcd/*.crt ${KUBERNETES}/*.conf ${KUBELET_CERTIFICATE}; do

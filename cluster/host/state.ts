@@ -56,8 +56,10 @@ export interface HostState {
   readonly kubeletVersion?: string;
   /** A package's file in which someone has given kubelet flags. */
   readonly kubeletArgsFile?: string;
-  /** The ADDRESS:PORT of its API server. */
-  readonly localApi?: string;
+  /** Its API server. `endpoint` is ADDRESS:PORT. */
+  readonly localApi?: { readonly endpoint: string; readonly address: string; readonly port: number };
+  /** Its cluster's name, as its admin.conf has it. */
+  readonly clusterName?: string;
   /** The HOST:PORT through which its kubelet reaches the API. */
   readonly kubeletServer?: string;
   readonly certificates: readonly Certificate[];

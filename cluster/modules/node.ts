@@ -75,6 +75,8 @@ export const kubeDeleteNode = defineModule({
         "--timeout=60s",
       ]);
     }
-    return (await getNode(api, name)) ? { change: { apply } } : {};
+    // A join that was cut short may have left a token and no Node.
+    const isKnown = (await getNode(api, name)) ?? (await nodesWithTokens(api))(name);
+    return isKnown ? { change: { apply } } : {};
   },
 });

@@ -28,6 +28,7 @@ import { checkInspected, inTurn, namesOf, nodeOf, refOf, requireRunning } from "
 import { metadataOf, newSoftwareOf, registrationOf, type Blueprint } from "../preflight/software.ts";
 import { isHolder, type Survey } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
+import { mayCreate } from "../rules/membership.ts";
 import { appliedOf, contradictions } from "../rules/running.ts";
 import { kubeletRefusal } from "../rules/skew.ts";
 import type { Operation } from "./operation.ts";
@@ -163,7 +164,8 @@ export const addNode: Operation = {
     if (knowsCa) await checkKubeconfig(found, caHash, findings);
     const version = settings.kube_version;
     if (!version) {
-      if (found.apiFailures.length === 0) findings.refuse([], "A new cluster needs kube_version");
+      if (found.apiFailures.length === 0 && mayCreate(settings))
+        findings.refuse([], "A new cluster needs kube_version");
       return undefined;
     }
     const supply = await findings.attempt([], () => openSupply(settings, version, found.folder));

@@ -3,7 +3,8 @@ import { hostOf } from "../config/kubeadm.ts";
 import { holdsVip } from "../config/vip.ts";
 import type { HostPlan } from "../plan.ts";
 import { checkCleanable, cleaningOf, needsCleaning } from "../preflight/cleaning.ts";
-import { checkDrains, checkMajority, namesOf, nodeOf, refOf, requireRunning } from "../preflight/members.ts";
+import { checkDrains } from "../preflight/drains.ts";
+import { checkMajority, checkName, namesOf, nodeOf, refOf, requireRunning } from "../preflight/members.ts";
 import type { Probe } from "../preflight/probe.ts";
 import { onEach, type Running, type SurveyedHost } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
@@ -12,11 +13,17 @@ import { nodeClashes } from "../rules/identity.ts";
 import { OTHER_CLUSTER } from "../rules/membership.ts";
 import { always, type Operation } from "./operation.ts";
 
+/** A member that never started has no name, and its host may have neither a Node nor a manifest to give its address. */
+function likelyAddress({ state, settings, connectedAs }: SurveyedHost, { members }: Running): string {
+  const held = state?.addresses.find((own) => members.some(({ address }) => address === own.address));
+  return state?.localApi?.address ?? held?.address ?? settings?.node_address ?? connectedAs;
+}
+
 /** All that the cluster and the host still have of one node. */
 async function tracesOf(host: SurveyedHost, running: Running, probe: Probe) {
   const node = nodeOf(running, host);
   const ref = refOf(host, []);
-  const address = (node && addressOf(node)) ?? host.state?.localApi?.split(":")[0] ?? host.connectedAs;
+  const address = (node && addressOf(node)) ?? likelyAddress(host, running);
   const member = memberOf(running.members, { name: ref.name, address });
   // A host that has just died still looks Ready, and a drain would wait for ever for its pods to end.
   const drains =
@@ -77,6 +84,7 @@ export const deleteNode: Operation = {
     const { settings } = found;
     const running = requireRunning(found, findings);
     if (!running || !settings) return undefined;
+    checkName(found, findings);
 
     const targeted = await onEach(
       found.hosts.filter((host) => host.targeted),
@@ -100,10 +108,14 @@ export const deleteNode: Operation = {
     checkCleanable(leavers, settings, findings);
     for (const leaver of leavers) checkIdentity(leaver, running, findings);
     checkQuorum(leavers, running, findings);
-    if (leavers.some(({ member }) => member)) checkMajority(found, findings);
+    // A learner has no vote, so its dead host is not missed.
+    const lostLearners = namesOf(leavers.filter(({ member, state }) => member?.learner && !state));
+    const voters = found.hosts.filter(({ name }) => !lostLearners.includes(name));
+    if (leavers.some(({ member }) => member)) checkMajority({ ...found, hosts: voters }, findings);
     // A dead host's pods are lost already.
     const atStake = leavers.filter(({ node, drains, state }) => drains || (node && state?.kubeadm.caHash));
-    await checkDrains(atStake, { running, settings }, probe, findings);
+    const nodes = running.nodes.filter((node) => !leavers.some((leaver) => leaver.node === node));
+    await checkDrains(atStake, { running: { ...running, nodes }, settings }, probe, findings);
 
     const planOf = (host: Leaver): HostPlan => ({
       pending: true,

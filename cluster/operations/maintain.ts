@@ -1,12 +1,22 @@
+import { handedOverBy } from "../api/drain.ts";
 import type { HostPlan } from "../plan.ts";
+import { checkDrains } from "../preflight/drains.ts";
 import { findUserRole } from "../preflight/hooks.ts";
-import { checkDrains, memberPlan, requireMembers, type Member } from "../preflight/members.ts";
+import { memberPlan, requireMembers, type Member } from "../preflight/members.ts";
+import type { Probe } from "../preflight/probe.ts";
 import { disruptionRefusal } from "../rules/health.ts";
 import { always, type Operation } from "./operation.ts";
 
 function stepOf({ name, settings: { maintain_roles, maintain_reboot } }: Member): string {
   const work = [...maintain_roles.map((role) => `run ${role}`), ...(maintain_reboot ? ["reboot"] : [])];
   return `${name}: ${["drain", ...work, "uncordon"].join(", ")}`;
+}
+
+/** A run that has handed over goes on where it stopped. From the start, it could chase its own pod for ever. */
+function remaining(members: readonly Member[], { podUid, runName }: Probe): readonly Member[] {
+  if (podUid === undefined) return members;
+  const stop = members.findIndex(({ node }) => handedOverBy(node) === runName("maintain"));
+  return members.filter(({ state }, index) => index >= stop || state.begun.includes("maintain"));
 }
 
 export const maintain: Operation = {
@@ -17,7 +27,7 @@ export const maintain: Operation = {
     const cluster = await requireMembers(found, findings);
     if (!cluster) return undefined;
     const { running, settings } = cluster;
-    const members = cluster.members.filter(
+    const members = remaining(cluster.members, probe).filter(
       ({ settings, state }) =>
         settings.maintain_roles.length > 0 || settings.maintain_reboot || state.begun.includes("maintain"),
     );

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ValueMap } from "../../engine/values.ts";
 import { CONFIG_MAPS } from "../api/cluster.ts";
-import { nodePatch } from "../api/nodes.ts";
 import { hostOf } from "../config/kubeadm.ts";
 import { refusesSwap } from "../config/kubelet.ts";
 import { proxyEnvironment } from "../config/proxy.ts";
@@ -15,6 +14,7 @@ import {
   etcdChangeRefusal,
   handEdits,
   kubeletVersionOf,
+  labelDriftOf,
   type Desired,
 } from "../preflight/drift.ts";
 import { checkKubeconfig } from "../preflight/kubeconfig.ts";
@@ -83,7 +83,7 @@ async function planMember(
   findings.add(kubeletArgsProblems(member));
   for (const file of files) findings.refuse([name], etcdChangeRefusal(file));
   findings.warnings.push(...unheededSettings(member, state.containerd?.isOurs ?? false));
-  const metadata = metadataOf(member);
+  const labelDrift = labelDriftOf(member);
   const plan = memberPlan(member, running);
   const restartsControlPlane = files.some(({ service }) => service !== "kubelet");
   if (restartsControlPlane) findings.refuse([name], disruptionRefusal(running, plan.node));
@@ -104,15 +104,15 @@ async function planMember(
     owns_kernel: state.containerd?.isOurs ?? false,
     rendered: files.map(({ path, service, wanted }) => ({ path, service, content: wanted })),
     certificate_documents: lackingNames.length > 0 ? documentsOf(member, desired.configurations) : null,
-    metadata,
-    settled: !nodePatch(member.node, metadata),
+    metadata: metadataOf(member),
+    settled: labelDrift.length === 0,
   };
   const discarded = files.length > 0 ? await handEdits(member, running, probe, files) : [];
   return {
     name,
     hostPlan,
     discarded,
-    changes: [...changes, ...(hostPlan.settled ? [] : ["its Node's labels and taints"])],
+    changes: [...changes, ...labelDrift],
   };
 }
 

@@ -6,6 +6,7 @@ import { checkKubeconfig } from "../preflight/kubeconfig.ts";
 import {
   checkInspected,
   checkMajority,
+  checkName,
   checkOneCluster,
   inTurn,
   namesOf,
@@ -38,6 +39,7 @@ export const renewCerts: Operation = {
     const { settings, running, hosts } = found;
     checkInspected(found, findings);
     checkOneCluster(found, findings);
+    checkName(found, findings);
     const holders = hosts.filter(isHolder);
     const issuer = holders[0]?.state;
     if (!issuer) findings.refuse([], "No reachable host in control_plane holds a cluster");
@@ -69,9 +71,9 @@ export const renewCerts: Operation = {
     const via = running?.via ?? namesOf(holders);
     const configurations =
       running?.configurations ??
-      newConfigurations(settings, issuer.manifestVersions[0] ?? "", issuer.localApi ?? "");
+      newConfigurations(settings, issuer.manifestVersions[0] ?? "", issuer.localApi?.endpoint ?? "");
     const plans = [...new Set([...renewing, ...stranded])].map((host): [string, HostPlan] => {
-      const node = refOf(host, via, host.state.localApi?.split(":")[0]);
+      const node = refOf(host, via, host.state.localApi?.address);
       const renews = renewing.includes(host);
       if (renews && running && expired.length === 0)
         findings.refuse([host.name], disruptionRefusal(running, node));
@@ -92,7 +94,8 @@ export const renewCerts: Operation = {
     });
     return {
       cluster: {
-        via,
+        // The operator's kubeconfig comes from the first, so that has to be one with new credentials.
+        via: [...new Set([...namesOf(renewing), ...via])],
         configuration: configurations.cluster,
       },
       hosts: Object.fromEntries(plans),

@@ -2,7 +2,7 @@ import { isControlPlane } from "../api/nodes.ts";
 import { defaultKubeconfigPath } from "../local-files.ts";
 import { needsCleaning, cleaningOf, checkCleanable } from "../preflight/cleaning.ts";
 import { kubeconfigPathOf } from "../preflight/kubeconfig.ts";
-import { checkOneCluster, namesOf, nodeOf, refOf } from "../preflight/members.ts";
+import { checkName, checkOneCluster, namesOf, nodeOf, refOf } from "../preflight/members.ts";
 import type { Probe } from "../preflight/probe.ts";
 import { isHolder, onEach, type Survey, type SurveyedHost } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
@@ -31,18 +31,20 @@ async function checkNotInUse(
   probe: Probe,
   findings: Findings,
 ) {
-  const { running } = found;
+  const { running, settings } = found;
   const { name, state } = host;
   const own = state?.kubeadm.caHash;
   if (!state || !own) return;
-  if (caHash !== undefined && own !== caHash)
+  // With cluster_ca_hash, checkOneCluster has compared every host.
+  if (settings?.cluster_ca_hash === undefined && caHash !== undefined && own !== caHash)
     return findings.refuse([name], OTHER_CLUSTER.message, OTHER_CLUSTER.hint);
 
   if (state.kubeadm.isControlPlane && !host.controlPlane) {
     return findings.refuse([name], "is a control plane, but is not in control_plane");
   }
+  if (settings?.cluster_is_ending) return;
 
-  const ref = refOf(host, [], state.localApi?.split(":")[0]);
+  const ref = refOf(host, [], state.localApi?.address);
   const isListed = running?.nodes.some((node) => node.status?.nodeInfo?.machineID === state.machineId);
   const isMember = running
     ? !!(isListed || nodeOf(running, host) || memberOf(running.members, ref))
@@ -66,6 +68,7 @@ export const reset: Operation = {
     const { settings, hosts } = found;
     if (!settings) return undefined;
     checkOneCluster(found, findings);
+    checkName(found, findings);
     const targeted = hosts.filter((host) => host.targeted);
     checkCleanable(targeted, settings, findings);
     const caHash = hosts.find(isHolder)?.state?.kubeadm.caHash;
@@ -97,7 +100,7 @@ export const reset: Operation = {
       headline: endsCluster
         ? "Destroy the cluster, with all that etcd holds"
         : names
-          ? `Clean ${names}`
+          ? `Clean ${names}${settings.cluster_is_ending ? ", as the cluster is ending" : ""}`
           : "These hosts are clean",
       steps,
       question: endsCluster ? "Destroy the cluster?" : names ? `Reset ${names}?` : undefined,

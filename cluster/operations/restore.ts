@@ -17,10 +17,10 @@ import {
   selectFor,
   type Blueprint,
 } from "../preflight/software.ts";
-import { withSettings, type Survey } from "../preflight/survey.ts";
+import { candidateOf, withSettings, type Survey } from "../preflight/survey.ts";
 import type { Findings } from "../problems.ts";
 import { duplicateProblems } from "../rules/identity.ts";
-import { isBare } from "../rules/membership.ts";
+import { isBare, strangerProblems } from "../rules/membership.ts";
 import { vipProblems } from "../rules/network.ts";
 import { contradictions, type ExistingCluster } from "../rules/running.ts";
 import { kubeletRefusal } from "../rules/skew.ts";
@@ -127,6 +127,12 @@ export const restore: Operation = {
         hint: "Give the inventory the backup's value, or leave it out.",
       })),
     );
+    findings.add(strangerProblems(found.hosts.map(candidateOf), settings));
+    if (settings.cluster_ca_hash !== undefined && settings.cluster_ca_hash !== backup.caHash)
+      findings.refuse(
+        [],
+        `The backup is of another cluster: its CA is ${backup.caHash}, not cluster_ca_hash`,
+      );
     const targets = await controlPlanesOf(found, backup, findings);
     checkNobodyIsLeftOut(found, targets, backup, findings);
     findings.add(

@@ -1,7 +1,6 @@
-import { addressOf, isControlPlane, isReady, nodePatch, type KubeNode } from "../api/nodes.ts";
-import { desiredOf, driftOf } from "../preflight/drift.ts";
+import { addressOf, isControlPlane, isReady, type KubeNode } from "../api/nodes.ts";
+import { desiredOf, driftOf, labelDriftOf } from "../preflight/drift.ts";
 import { nodeOf, requireMembers } from "../preflight/members.ts";
-import { metadataOf } from "../preflight/software.ts";
 import { onEach, type Running, type SurveyedHost } from "../preflight/survey.ts";
 import { describeProblems, Findings } from "../problems.ts";
 import { memberOf } from "../rules/etcd.ts";
@@ -71,8 +70,7 @@ export const status: Operation = {
       async (member) => {
         const drift =
           desired && (await findings.attempt([member.name], () => driftOf(member, desired, probe)));
-        const labels = nodePatch(member.node, metadataOf(member)) ? ["its Node's labels and taints"] : [];
-        if (drift) driftByHost.set(member.name, [...drift.changes, ...labels]);
+        if (drift) driftByHost.set(member.name, [...drift.changes, ...labelDriftOf(member)]);
       },
     );
 

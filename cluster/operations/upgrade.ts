@@ -5,10 +5,10 @@ import { override } from "../config/overrides.ts";
 import { upgradeMarker } from "../host/kubeadm.ts";
 import { BACKUPS } from "../host/paths.ts";
 import type { HostPlan } from "../plan.ts";
+import { checkDrains } from "../preflight/drains.ts";
 import { kubeletVersionOf } from "../preflight/drift.ts";
 import { checkKubeconfig } from "../preflight/kubeconfig.ts";
 import {
-  checkDrains,
   inTurn,
   memberPlan,
   namesOf,

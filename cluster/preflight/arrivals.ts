@@ -12,7 +12,7 @@ import type { ClusterSettings } from "../settings.ts";
 import { checkMajority, namesOf, nodeOf, ownAddress, type Target } from "./members.ts";
 import type { Probe } from "./probe.ts";
 import { checkNewHost } from "./software.ts";
-import { isHolder, type Survey, type SurveyedHost } from "./survey.ts";
+import { candidateOf, isHolder, type Survey, type SurveyedHost } from "./survey.ts";
 
 export interface Arrival extends Target {
   readonly action: Action;
@@ -22,10 +22,10 @@ export async function decideArrivals(found: Survey, findings: Findings) {
   const { running } = found;
   const decision = decideMembership(
     found.hosts.map((host) => ({
-      ...host,
-      kubeadm: host.state?.kubeadm,
+      ...candidateOf(host),
       registered: host.state && nodeOf(running, host)?.status?.nodeInfo?.machineID === host.state.machineId,
     })),
+    found.settings,
   );
   findings.add(decision.problems);
   const targets: Arrival[] = [];

@@ -3,6 +3,7 @@ import { parse } from "yaml";
 import { KeelsonError, messageOf } from "../../engine/errors.ts";
 import { isList, isMap, toText, type ValueMap } from "../../engine/values.ts";
 import type { Configurations } from "../api/cluster.ts";
+import { nodePatch } from "../api/nodes.ts";
 import type { Applied } from "../api/record.ts";
 import { releaseFor } from "../artifacts/supply.ts";
 import { namesLacking } from "../certificates.ts";
@@ -18,6 +19,7 @@ import { plainVersion } from "../rules/skew.ts";
 import type { ClusterSettings } from "../settings.ts";
 import type { Member } from "./members.ts";
 import type { Probe } from "./probe.ts";
+import { metadataOf } from "./software.ts";
 import type { Running, Survey } from "./survey.ts";
 
 export interface Desired {
@@ -77,11 +79,11 @@ export function documentsOf(
   patches?: string,
 ): ValueMap[] {
   const { settings, own, state, controlPlane } = member;
-  const [address = own.address, port] = state.localApi?.split(":") ?? [];
+  const { address = own.address, port } = state.localApi ?? {};
   // A worker's kubeadm may lag, and would take a CA without its key for an external one.
   const asWorker = { kubernetesVersion: `v${kubeletVersionOf(member)}`, certificatesDir: "/nonexistent" };
   const stored = controlPlane ? cluster : override(cluster, asWorker);
-  const node = { name: settings.node_name, address, apiPort: port ? Number(port) : undefined };
+  const node = { name: settings.node_name, address, apiPort: port };
   return initDocuments({ cluster: stored, kubelet }, node, patches);
 }
 
@@ -122,14 +124,10 @@ export async function handEdits(member: Member, running: Running, probe: Probe, 
 /** The same for the API server that answered. One that kubeadm makes anew would behave differently. */
 export async function apiServerEdits({ running, hosts }: Survey, probe: Probe): Promise<string | undefined> {
   const host = hosts.find(({ name }) => name === running?.via[0]);
-  const [address, port] = host?.state?.localApi?.split(":") ?? [];
+  const { address, port } = host?.state?.localApi ?? {};
   if (!running || !host || !address) return undefined;
   const { cluster, kubelet } = running.configurations;
-  const documents = initDocuments(
-    { cluster, kubelet },
-    { name: "any", address, apiPort: Number(port) },
-    "patches",
-  );
+  const documents = initDocuments({ cluster, kubelet }, { name: "any", address, apiPort: port }, "patches");
   const { rendered } = await probe.render(host.name, { config: serialize(documents), controlPlane: true });
   const flags = rendered
     .filter(({ service }) => service === "kube-apiserver")
@@ -161,7 +159,7 @@ export async function driftOf(member: Member, desired: Desired, probe: Probe) {
   const lackingNames = controlPlane ? namesLacking(apiCertificate, names) : [];
   const former = desired.applied.former_endpoints;
   const usesFormerEndpoint =
-    former.includes(state.kubeletServer ?? "") && state.kubeletServer !== state.localApi;
+    former.includes(state.kubeletServer ?? "") && state.kubeletServer !== state.localApi?.endpoint;
   const changes = [
     ...changedPaths(owned, state.ownedFiles),
     ...files.map((file) => `${file.path} (${changedFields(file).join(", ")})`),
@@ -170,6 +168,9 @@ export async function driftOf(member: Member, desired: Desired, probe: Probe) {
   ];
   return { owned, files, lackingNames, changes, unknownFields };
 }
+
+export const labelDriftOf = (member: Member): string[] =>
+  nodePatch(member.node, metadataOf(member)) ? ["its Node's labels and taints"] : [];
 
 const ETCD_IDENTITY = /^(--data-dir|--name|spec\.volumes\.etcd-data\.hostPath\.path)$/;
 

@@ -1,19 +1,18 @@
 // The checks that every operation on a running cluster shares.
 import { addressOf, isReady, type KubeNode } from "../api/nodes.ts";
-import { valueAt } from "../config/overrides.ts";
+import { textAt } from "../config/overrides.ts";
 import { holdsVip } from "../config/vip.ts";
 import type { HostState, InterfaceAddress } from "../host/state.ts";
 import type { NodeRef } from "../plan.ts";
 import type { Findings } from "../problems.ts";
-import { consentProblems } from "../rules/drain.ts";
 import { quorumOf } from "../rules/etcd.ts";
 import { duplicateProblems, nodeClashes } from "../rules/identity.ts";
-import { isBare, OTHER_CLUSTER } from "../rules/membership.ts";
+import { caProblems, isBare, OTHER_CLUSTER } from "../rules/membership.ts";
 import { chooseAddress } from "../rules/network.ts";
+import { wrongName } from "../rules/running.ts";
 import type { NamedSettings } from "../rules/settings.ts";
 import type { ClusterSettings } from "../settings.ts";
-import type { Probe } from "./probe.ts";
-import { isHolder, onEach, type Running, type Survey, type SurveyedHost } from "./survey.ts";
+import { candidateOf, isHolder, type Running, type Survey, type SurveyedHost } from "./survey.ts";
 
 /** A targeted host about which enough is known to plan for it. */
 export interface Target extends SurveyedHost {
@@ -72,10 +71,19 @@ export function checkMajority({ hosts }: Survey, findings: Findings): void {
   );
 }
 
-export function checkOneCluster({ hosts }: Survey, findings: Findings): void {
-  const holders = hosts.filter(isHolder);
-  if (new Set(holders.map(({ state }) => state?.kubeadm.caHash)).size <= 1) return;
-  findings.refuse(namesOf(holders), "these control planes belong to different clusters: their CAs differ");
+export function checkOneCluster({ hosts, settings }: Survey, findings: Findings): void {
+  findings.add(caProblems(hosts.map(candidateOf), settings ?? {}));
+}
+
+/** Refuses a cluster that is not the one named. With no API to ask and no CA to go by, admin.conf has the name. */
+export function checkName({ hosts, running, settings, given }: Survey, findings: Findings): void {
+  if (!settings || [...given.values()].every(({ cluster_name }) => !cluster_name)) return;
+  const witness = settings.cluster_ca_hash === undefined ? hosts.find(isHolder) : undefined;
+  const actual = running
+    ? textAt(running.configurations.cluster, "clusterName")
+    : witness?.state?.clusterName;
+  if (actual !== undefined && actual !== settings.cluster_name)
+    findings.add([wrongName(settings.cluster_name, actual)]);
 }
 
 /** The running cluster, or nothing and a problem. */
@@ -98,7 +106,7 @@ export function ownAddress(
   found: Survey,
   node?: KubeNode,
 ) {
-  const preferred = [node && addressOf(node), host.state.localApi?.split(":")[0], host.connectedAs];
+  const preferred = [node && addressOf(node), host.state.localApi?.address, host.connectedAs];
   return chooseAddress(
     host.state,
     host.settings,
@@ -138,7 +146,7 @@ function asMember(host: SurveyedHost, found: Survey, running: Running, findings:
   return undefined;
 }
 
-/** The targeted hosts that are members of the running cluster, control planes first. */
+/** The running cluster, its settings and its targeted members, control planes first; or nothing and a problem. */
 export async function requireMembers(found: Survey, findings: Findings) {
   checkInspected(found, findings);
   const running = requireRunning(found, findings);
@@ -151,22 +159,7 @@ export async function requireMembers(found: Survey, findings: Findings) {
     if (member) members.push(member);
   }
   if (members.some(({ controlPlane }) => controlPlane)) checkMajority(found, findings);
-  if (valueAt(running.configurations.cluster, "etcd", "external"))
-    findings.refuse([], "External etcd is not supported");
   return { running, settings, members };
-}
-
-/** Refuses now what a drain would refuse halfway through the run. */
-export async function checkDrains(
-  hosts: readonly SurveyedHost[],
-  { running, settings }: { running: Running; settings: ClusterSettings },
-  probe: Probe,
-  findings: Findings,
-): Promise<void> {
-  await onEach(hosts, async (host) => {
-    const pods = await findings.attempt([host.name], () => probe.podsOn(running.via, refOf(host, []).name));
-    findings.add(consentProblems(host.name, pods ?? [], settings));
-  });
 }
 
 /** "node2, node3 (one at a time)". */

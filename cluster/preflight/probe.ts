@@ -1,6 +1,6 @@
 import type { TaskContext } from "../../engine/modules/module.ts";
 import { sh } from "../../engine/transport/script.ts";
-import { podsOn } from "../api/drain.ts";
+import { podsOn, whereaboutsOf } from "../api/drain.ts";
 import { kubectlScript } from "../api/kubectl.ts";
 import { readBackup } from "../backup/read.ts";
 import { anyHost } from "../host/any-host.ts";
@@ -9,6 +9,7 @@ import { render, type Rendering } from "../host/render.ts";
 
 /** The further questions that operations ask once they have the survey. None changes a host. */
 export const probeOf = (task: TaskContext) => ({
+  ...whereaboutsOf(task),
   hasLimit: task.variables.get("ansible_limit") !== undefined,
   podsOn: (via: readonly string[], nodeName: string) => podsOn(anyHost(task, via), nodeName),
   render: (host: string, rendering: Rendering) => render(task.hostNamed(host), rendering),

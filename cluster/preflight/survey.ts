@@ -5,16 +5,17 @@ import { UnreachableError } from "../../engine/errors.ts";
 import type { TaskContext } from "../../engine/modules/module.ts";
 import { parseAddress } from "../../engine/transport/target.ts";
 import { toText, type ValueMap } from "../../engine/values.ts";
-import { observeCluster, type ClusterState } from "../api/cluster.ts";
+import { isApiReady, observeCluster, type ClusterState } from "../api/cluster.ts";
 import { textAt, valueAt } from "../config/overrides.ts";
+import { anyHost } from "../host/any-host.ts";
 import { takeClusterLock, type ClusterLock } from "../host/cluster-lock.ts";
 import { INIT_MARKER } from "../host/kubeadm.ts";
 import { observeHost } from "../host/observe.ts";
 import type { HostState } from "../host/state.ts";
 import { problemOf, type Problem } from "../problems.ts";
-import { holdsCluster } from "../rules/membership.ts";
+import { holdsCluster, isStranger, type Candidate } from "../rules/membership.ts";
 import { settingsOf, type ExistingCluster } from "../rules/running.ts";
-import { readSettings, type NamedSettings } from "../rules/settings.ts";
+import { readEarly, readSettings, type NamedSettings } from "../rules/settings.ts";
 import type { ClusterSettings } from "../settings.ts";
 import { withCaFiles } from "./ca-files.ts";
 
@@ -40,7 +41,7 @@ export interface Running extends ClusterState, ExistingCluster {
 
 /** All that preflight found out before it knew what to look for. */
 export interface Survey {
-  /** Every control plane and every targeted host, in the inventory's order. */
+  /** Every control plane and every targeted host, in the order in which the playbooks take them. */
   readonly hosts: readonly SurveyedHost[];
   readonly running?: Running;
   /** Why no API answered, although a host holds a cluster. */
@@ -57,8 +58,9 @@ export interface Survey {
 const CONCURRENT_HOSTS = 50;
 const SETTLE_SECONDS = 90;
 
-export const isHolder = (host: SurveyedHost): boolean =>
-  holdsCluster({ ...host, kubeadm: host.state?.kubeadm });
+export const candidateOf = (host: SurveyedHost): Candidate => ({ ...host, kubeadm: host.state?.kubeadm });
+
+export const isHolder = (host: SurveyedHost): boolean => holdsCluster(candidateOf(host));
 
 export const onEach = <Item, Result>(items: readonly Item[], work: (item: Item) => Promise<Result>) =>
   new PQueue({ concurrency: CONCURRENT_HOSTS }).addAll(items.map((item) => () => work(item)));
@@ -101,6 +103,16 @@ async function findRunning(hosts: readonly SurveyedHost[], task: TaskContext) {
   return { apiFailures };
 }
 
+/** An ending cluster loses its quorum on the way, and each request would then wait for its timeout. */
+async function findEnding(hosts: readonly SurveyedHost[], task: TaskContext) {
+  const holders = hosts.filter(isHolder);
+  const answers = await onEach(holders, ({ name }) => isApiReady(anyHost(task, [name])).catch(() => false));
+  return findRunning(
+    holders.filter((_, index) => answers[index]),
+    task,
+  );
+}
+
 const RESTARTS_CONTROL_PLANES = ["upgrade", "reconfigure", "maintain", "renew_certs"];
 
 /** Just after a killed run, a control plane may still be coming back. That is not yet a reason to refuse. */
@@ -137,7 +149,8 @@ export async function survey(approach: Approach, given: Survey["given"], task: T
   const controlPlanes = new Set(task.inventory.hostsOf("control_plane"));
   const workers = new Set(task.inventory.hostsOf("workers"));
   const hostvars = task.variables.get("hostvars");
-  const listed = [...new Set([...controlPlanes, ...given.keys()])].map((name) => ({
+  const targetedWorkers = [...workers].filter((name) => given.has(name));
+  const listed = [...new Set([...controlPlanes, ...targetedWorkers, ...given.keys()])].map((name) => ({
     name,
     controlPlane: controlPlanes.has(name),
     worker: workers.has(name),
@@ -145,10 +158,13 @@ export async function survey(approach: Approach, given: Survey["given"], task: T
     connectedAs: parseAddress(toText(valueAt(hostvars, name, "ansible_host") ?? name)) ?? name,
   }));
   let hosts = await onEach(listed, (host) => inspect(host, task));
+  const early = readEarly(given);
+  // Another cluster's hosts are neither locked nor asked.
+  const ours = () => hosts.filter(({ state }) => !isStranger(state?.kubeadm, early));
 
   const locks =
     !task.checkMode && hosts.some((host) => host.controlPlane && host.targeted && approach.locks(host));
-  const lockable = hosts.filter(({ controlPlane, state }) => locks && controlPlane && state);
+  const lockable = ours().filter(({ controlPlane, state }) => locks && controlPlane && state);
   const lock = {
     // Built-in playbooks that follow one another in a run are one holder.
     holder: textAt(task.variables.get("kube_cluster"), "lock", "holder") ?? randomUUID(),
@@ -162,7 +178,10 @@ export async function survey(approach: Approach, given: Survey["given"], task: T
     await takeClusterLock(lock, task);
     hosts = await onEach(hosts, (host) => inspect(host, task));
   }
-  const found = await findSettled(hosts, task, approach.needsApi);
+  const found =
+    early.cluster_is_ending && approach.name === "reset"
+      ? await findEnding(ours(), task)
+      : await findSettled(ours(), task, approach.needsApi);
   const folder = toText(task.variables.get("inventory_dir") ?? ".");
   return withSettings({ ...found, hosts, given, lock, folder }, found.running);
 }

@@ -1,7 +1,8 @@
 // What speaks against an upgrade, and the software that each node gets in one.
 import semver from "semver";
 import { kubeletConfigOf } from "../config/kubelet.ts";
-import { textAt } from "../config/overrides.ts";
+import { override, textAt } from "../config/overrides.ts";
+import { PATCHES } from "../host/paths.ts";
 import type { Findings } from "../problems.ts";
 import { cgroupProblems, glibcProblems } from "../rules/host.ts";
 import { kubeletRefusal, mustMoveRuntime, plainVersion, upgradeRefusal } from "../rules/skew.ts";
@@ -82,10 +83,21 @@ export async function checkEdits(
   probe: Probe,
   findings: Findings,
 ) {
-  if (member.state.begun.includes("upgrade") || (member.controlPlane && running.version === target)) return;
-  const edits = await handEdits(member, running, probe);
+  const [own = target] = member.state.manifestVersions;
+  // An earlier run has moved the stored configuration, and this control plane is compared at the version that it has.
+  const follows = member.controlPlane && running.version === target;
+  if (member.state.begun.includes("upgrade") || (follows && own === target)) return;
+  const { configurations } = running;
+  const cluster = override(configurations.cluster, follows ? { kubernetesVersion: `v${own}` } : {});
+  const edits = await handEdits(
+    member,
+    { ...running, configurations: { ...configurations, cluster } },
+    probe,
+  );
   if (edits.length === 0) return;
-  const hint = "Put what should stay in the inventory, and run reconfigure first.";
+  const hint = follows
+    ? `reconfigure has to wait for the upgrade, so put what should stay in a patch in ${PATCHES}.`
+    : "Put what should stay in the inventory, and run reconfigure first.";
   findings.refuse([member.name], `kubeadm would discard ${edits.join("; ")}`, hint);
 }
 

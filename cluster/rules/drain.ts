@@ -3,15 +3,27 @@ import type { Problem } from "../problems.ts";
 
 type TextMap = Readonly<Record<string, string>>;
 
+export interface Toleration {
+  readonly key?: string;
+  readonly operator?: string;
+  readonly value?: string;
+  readonly effect?: string;
+}
+
 export interface Pod {
   readonly metadata: {
     readonly name: string;
     readonly namespace: string;
+    readonly uid?: string;
+    readonly deletionTimestamp?: string;
     readonly labels?: TextMap;
     readonly annotations?: TextMap;
     readonly ownerReferences?: readonly { readonly kind: string; readonly controller?: boolean }[];
   };
-  readonly spec: { readonly volumes?: readonly { readonly emptyDir?: object }[] };
+  readonly spec: {
+    readonly volumes?: readonly { readonly emptyDir?: object }[];
+    readonly tolerations?: readonly Toleration[];
+  };
   readonly status?: { readonly phase?: string };
 }
 
@@ -33,6 +45,9 @@ const isAtStake = (pod: Pod) =>
   !["Succeeded", "Failed"].includes(pod.status?.phase ?? "") &&
   pod.metadata.annotations?.["kubernetes.io/config.mirror"] === undefined &&
   controllerOf(pod)?.kind !== "DaemonSet";
+
+/** Someone has deleted it already, so a drain loses nothing of it. */
+export const isLeaving = ({ metadata }: Pod): boolean => metadata.deletionTimestamp !== undefined;
 
 export interface Consent {
   readonly drain_delete_emptydir_data: boolean;

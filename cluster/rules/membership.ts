@@ -1,6 +1,7 @@
 import type { KubeadmState } from "../host/state.ts";
 import type { Action } from "../plan.ts";
 import type { Problem } from "../problems.ts";
+import type { ClusterSettings } from "../settings.ts";
 
 export interface Candidate {
   readonly name: string;
@@ -19,6 +20,9 @@ export interface Decision {
   readonly caHash?: string;
   readonly problems: readonly Problem[];
 }
+
+/** Which cluster the user means. */
+export type Intent = Partial<Pick<ClusterSettings, "create_cluster" | "cluster_ca_hash">>;
 
 type Refusal = Omit<Problem, "hosts">;
 
@@ -41,6 +45,31 @@ export const holdsCluster = ({
   kubeadm.hasKubeletConf &&
   kubeadm.isControlPlane &&
   !kubeadm.unfinished;
+
+export const mayCreate = ({ create_cluster = true, cluster_ca_hash }: Intent): boolean =>
+  create_cluster && cluster_ca_hash === undefined;
+
+export const isStranger = (kubeadm: KubeadmState | undefined, { cluster_ca_hash }: Intent): boolean =>
+  cluster_ca_hash !== undefined && kubeadm?.caHash !== undefined && kubeadm.caHash !== cluster_ca_hash;
+
+export const strangerProblems = (hosts: readonly Candidate[], intent: Intent): Problem[] =>
+  hosts
+    .filter(
+      ({ controlPlane, targeted, kubeadm }) => (controlPlane || targeted) && isStranger(kubeadm, intent),
+    )
+    .map(({ name, kubeadm }) => ({
+      hosts: [name],
+      message: `belongs to another cluster: its CA is ${kubeadm?.caHash}, and cluster_ca_hash is ${intent.cluster_ca_hash}`,
+    }));
+
+/** Why these hosts are not one cluster, or not the one that is meant. */
+export function caProblems(hosts: readonly Candidate[], intent: Intent): Problem[] {
+  if (intent.cluster_ca_hash !== undefined) return strangerProblems(hosts, intent);
+  const holders = hosts.filter(holdsCluster);
+  if (new Set(holders.map(({ kubeadm }) => kubeadm?.caHash)).size <= 1) return [];
+  const message = "these control planes belong to different clusters: their CAs differ";
+  return [{ hosts: holders.map(({ name }) => name), message }];
+}
 
 function controlPlaneVerdict(
   host: Candidate,
@@ -86,16 +115,23 @@ function chooseInitialiser(controlPlanes: readonly Candidate[]): { host?: Candid
   return refuse(host ? [host] : controlPlanes, "has no finished cluster to join", "Add it to the limit.");
 }
 
+function nothingToJoin({ cluster_ca_hash }: Intent): Problem {
+  const reason = cluster_ca_hash === undefined ? "create_cluster is false" : "cluster_ca_hash is set";
+  return {
+    hosts: [],
+    message: `No reachable host in control_plane holds a finished cluster, and none is created because ${reason}`,
+    hint: "List a working control plane of the cluster, or run restore.",
+  };
+}
+
 /** Decides who initialises, who joins and who is left alone, from nothing but what the hosts hold. */
-export function decideMembership(hosts: readonly Candidate[]): Decision {
+export function decideMembership(hosts: readonly Candidate[], intent: Intent = {}): Decision {
   const controlPlanes = hosts.filter(({ controlPlane }) => controlPlane);
   const holders = controlPlanes.filter(holdsCluster);
   const clusterExists = holders.length > 0;
-  const caHashes = new Set(holders.map(({ kubeadm }) => kubeadm?.caHash));
-  if (caHashes.size > 1) {
-    const message = "these control planes belong to different clusters: their CAs differ";
-    return { actions: new Map(), problems: [{ hosts: holders.map(({ name }) => name), message }] };
-  }
+  const obstacles = caProblems(hosts, intent);
+  if (!clusterExists && !mayCreate(intent)) obstacles.push(nothingToJoin(intent));
+  if (obstacles.length > 0) return { actions: new Map(), problems: obstacles };
 
   const { host: initialiser, problems } = clusterExists
     ? { problems: [] as Problem[] }

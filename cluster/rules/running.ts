@@ -1,5 +1,5 @@
 // How the inventory's settings relate to a cluster that exists.
-import { entriesOf, type ValueMap } from "../../engine/values.ts";
+import { entriesOf, toText, type ValueMap } from "../../engine/values.ts";
 import type { Configurations } from "../api/cluster.ts";
 import type { Applied } from "../api/record.ts";
 import { endpointOf, withPort } from "../config/kubeadm.ts";
@@ -42,6 +42,12 @@ const CHANGED_BY = {
   control_plane_endpoint: "reconfigure",
 } as Readonly<Record<string, string>>;
 
+export const wrongName = (asked: string, actual: string): Problem => ({
+  hosts: [],
+  message: `cluster_name is "${asked}", but these hosts hold a cluster named "${actual}"`,
+  hint: "Check that they are the right hosts. If they are, use that name: it cannot change.",
+});
+
 /** Settings that contradict the cluster, so that a node built from them would not fit it. */
 export function* contradictions(
   settings: ClusterSettings,
@@ -55,6 +61,10 @@ export function* contradictions(
   };
   for (const [name, value] of entriesOf(actual)) {
     if (wanted[name] === value || ignored.includes(name)) continue;
+    if (name === "cluster_name") {
+      yield wrongName(settings.cluster_name, toText(value));
+      continue;
+    }
     const [asked, found] = [wanted[name], value].map((text) => JSON.stringify(text));
     const playbook = CHANGED_BY[name];
     yield {

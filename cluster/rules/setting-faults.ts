@@ -58,7 +58,12 @@ export function* clusterFaults(settings: ClusterSettings): Generator<string> {
     yield `pod_network_manifests needs pod_network: manifests, not ${settings.pod_network}`;
   }
   if (!DNS_NAME.test(settings.cluster_name)) {
-    yield `cluster_name may hold only lower-case letters, digits, '-' and '.', unlike '${settings.cluster_name}'`;
+    yield `cluster_name may hold only lower-case letters, digits, '-' and '.', up to 253 of them, unlike '${settings.cluster_name}'`;
+  }
+  if (settings.cluster_ca_hash === undefined) {
+    if (settings.cluster_is_ending) yield "cluster_is_ending needs cluster_ca_hash, to say which cluster";
+  } else if (!/^sha256:[0-9a-f]{64}$/.test(settings.cluster_ca_hash)) {
+    yield `cluster_ca_hash must be sha256: and 64 lower-case hexadecimal digits, not '${settings.cluster_ca_hash}'`;
   }
   if (control_plane_endpoint !== undefined && !isEndpoint(control_plane_endpoint)) {
     yield `control_plane_endpoint must be HOST or HOST:PORT, in lower case, not '${control_plane_endpoint}'`;

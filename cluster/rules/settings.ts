@@ -38,6 +38,14 @@ function readCluster(given: ValueMap) {
   return { settings, faults };
 }
 
+/** The settings that decide how hosts are approached, and so are needed before the cluster has filled in the rest. */
+export function readEarly(
+  givenByHost: ReadonlyMap<string, ValueMap>,
+): Pick<ClusterSettings, "cluster_ca_hash" | "cluster_is_ending"> {
+  const [first = {}] = givenByHost.values();
+  return readCluster(Object.fromEntries(entriesOf(first))).settings;
+}
+
 export type NamedSettings = NodeSettings & { readonly node_name: string };
 
 function readNode(host: string, given: ValueMap) {

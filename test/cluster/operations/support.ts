@@ -58,6 +58,7 @@ export async function planFor(operation, { hosts, running, vars = {}, limit, pro
   findings.add(found.settingsProblems);
   const plan = await operationNamed(operation).plan(found, findings, {
     hasLimit: limit !== undefined,
+    runName: (name) => `${name} -l ${limit?.join() ?? "all"}`,
     podsOn: async () => [],
     render: async () => ({ rendered: [], apiCertificate: "", unknownFields: [] }),
     clusterAnswers: async () => false,
@@ -116,6 +117,7 @@ export function clusterOf(nodes, { version = "1.34.3", ...changes } = {}) {
       },
       configurations: {
         cluster: {
+          clusterName: "kubernetes",
           kubernetesVersion: `v${version}`,
           controlPlaneEndpoint: `${VIP}:6443`,
           networking: { podSubnet: "10.244.0.0/16" },

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "mocha";
-import { decideMembership } from "../../../cluster/rules/membership.ts";
+import { decideMembership, holdsCluster } from "../../../cluster/rules/membership.ts";
 import { fc } from "../../support/properties.ts";
 import { BARE, controlPlaneOf, workerOf } from "../fixtures.ts";
 
@@ -106,6 +106,37 @@ describe("decideMembership", () => {
       }),
       { numRuns: 2000 },
     );
+  });
+
+  it("never initialises, nor resumes an init, with create_cluster off or a CA given", () => {
+    const intents = fc.constantFrom(
+      { create_cluster: false },
+      { cluster_ca_hash: "A" },
+      { create_cluster: true, cluster_ca_hash: "B" },
+    );
+    let withheld = 0;
+    const property = fc.property(anyHosts, intents, (hosts, intent) => {
+      const { actions, problems } = decideMembership(hosts, intent);
+      assert.ok(![...actions.values()].includes("init"));
+      if (![...decideMembership(hosts).actions.values()].includes("init")) return;
+      withheld += 1;
+      assert.ok(problems.some(({ message }) => message.includes("none is created because")));
+    });
+    fc.assert(property, { numRuns: 3000 });
+    assert.ok(withheld > 20, `only ${withheld} cases`);
+  });
+
+  it("with a CA given, refuses any other, and otherwise decides on a running cluster as without it", () => {
+    const property = fc.property(anyHosts, (hosts) => {
+      const pinned = decideMembership(hosts, { cluster_ca_hash: "A" });
+      const strangers = hosts.filter(
+        (host) => (host.controlPlane || host.targeted) && host.kubeadm?.caHash === "B",
+      );
+      for (const { name } of strangers) assert.ok(pinned.problems.some(({ hosts }) => hosts.includes(name)));
+      if (strangers.length > 0) assert.equal(pinned.actions.size, 0);
+      else if (hosts.some(holdsCluster)) assert.deepEqual(pinned, decideMembership(hosts));
+    });
+    fc.assert(property, { numRuns: 3000 });
   });
 
   it("joins a worker through a live control plane while the one listed first is dead", () => {
