@@ -3,7 +3,7 @@ import type { Resource, Rule } from "../resources/schema.ts";
 
 /** The part of OpenAPI that our resources use. */
 export interface ApiSchema {
-  readonly type: string;
+  readonly type?: string;
   readonly description?: string;
   readonly properties?: Readonly<Record<string, ApiSchema>>;
   readonly required?: readonly string[];
@@ -19,6 +19,8 @@ export interface ApiSchema {
   readonly maxLength?: number;
   readonly minItems?: number;
   readonly maxItems?: number;
+  readonly nullable?: boolean;
+  readonly "x-kubernetes-preserve-unknown-fields"?: boolean;
   readonly "x-kubernetes-validations"?: readonly Rule[];
 }
 

@@ -4,8 +4,15 @@ import { schemaOf, type ApiSchema } from "./api-schema.ts";
 
 const AGE = { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" };
 
+const ANY_VALUE: ApiSchema = { "x-kubernetes-preserve-unknown-fields": true, nullable: true };
+
 /** A CRD may not close an object with `additionalProperties: false`. */
-function structural({ properties, required, items, additionalProperties, ...rest }: ApiSchema): ApiSchema {
+function structural(schema: ApiSchema): ApiSchema {
+  const { "x-kubernetes-preserve-unknown-fields": isOpen, ...closed } = schema;
+  // Variables become a map, because the API server's `self == oldSelf` overlooks an unknown field that is renamed.
+  if (isOpen && schema.type === "object" && !schema.properties)
+    return { ...closed, additionalProperties: ANY_VALUE };
+  const { properties, required, items, additionalProperties, ...rest } = schema;
   return {
     ...rest,
     required: required?.length ? required : undefined,

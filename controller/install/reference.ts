@@ -34,7 +34,7 @@ function typeOf(schema: ApiSchema): string {
   if (schema.items) return `list of ${typeOf(schema.items)}`;
   if (schema.additionalProperties) return `map of ${typeOf(schema.additionalProperties)}`;
   if (schema.type === "object" && !schema.properties) return "variables";
-  return schema.format ?? schema.type;
+  return schema.format ?? schema.type ?? "any";
 }
 
 function range(least: number | undefined, most: number | undefined, unit = ""): string {
