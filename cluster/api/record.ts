@@ -15,6 +15,8 @@ export type Applied = {
   readonly kube_proxy_config: ValueMap;
   /** Nodes that still use one of these have yet to be moved. */
   readonly former_endpoints: readonly string[];
+  /** kubeadm's last few configurations, newest first. A node that a limit left out still has values from them. */
+  readonly former_configurations?: readonly { readonly cluster: ValueMap; readonly kubelet: ValueMap }[];
   /** Set while a reconfigure still owes kube-proxy its restart. */
   readonly restarts_proxy?: boolean;
 };

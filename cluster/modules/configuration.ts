@@ -92,6 +92,7 @@ export const kubeConfigMaps = defineModule({
       await writeRecord({
         ...interim,
         former_endpoints: applied.former_endpoints,
+        former_configurations: applied.former_configurations,
         restarts_proxy: restartsProxy,
       });
       for (const { namespace, name, key, text } of updates) {

@@ -33,6 +33,8 @@ export interface Desired {
   readonly changes: Readonly<Record<keyof Configurations, readonly string[]>>;
 }
 
+const FORMER_CONFIGURATIONS = 5;
+
 const textsAt = (root: ValueMap, ...path: string[]) =>
   [valueAt(root, ...path)].filter(isList).flat().map(toText);
 
@@ -67,7 +69,19 @@ export function desiredOf(running: Running, settings: ClusterSettings, folder: s
     kubelet: changesOf("kubelet"),
     kubeProxy: changesOf("kubeProxy"),
   };
-  return { settings, folder, configurations, endpoint, applied, changes };
+  const kept = running.applied?.former_configurations;
+  const former_configurations =
+    changes.cluster.length + changes.kubelet.length > 0
+      ? [{ cluster: now.cluster, kubelet: now.kubelet }, ...(kept ?? [])].slice(0, FORMER_CONFIGURATIONS)
+      : kept;
+  return {
+    settings,
+    folder,
+    configurations,
+    endpoint,
+    applied: { ...applied, former_configurations },
+    changes,
+  };
 }
 
 export const kubeletVersionOf = ({ node }: Member): string =>
@@ -110,15 +124,30 @@ function editsIn(file: Rendered): string[] {
   return changedFields(file).filter((path) => present.has(path));
 }
 
-/** What the member's files hold that the cluster's stored configuration does not explain, as FIELDS in PATH. */
+/** What the member's files hold that no stored configuration explains, present or former, as FIELDS in PATH. */
 export async function handEdits(member: Member, running: Running, probe: Probe, among?: readonly Rendered[]) {
-  const config = serialize(documentsOf(member, running.configurations, "patches"));
-  const { rendered } = await probe.render(member.name, { config, controlPlane: member.controlPlane });
-  return rendered.flatMap((file) => {
-    const doomed = among && among.filter(({ path }) => path === file.path).flatMap(changedFields);
-    const edits = editsIn(file).filter((path) => !doomed || doomed.includes(path));
-    return edits.length > 0 ? `${edits.join(", ")} in ${file.path}` : [];
-  });
+  async function editsAgainst(configurations: Configurations) {
+    const config = serialize(documentsOf(member, configurations, "patches"));
+    const { rendered } = await probe.render(member.name, { config, controlPlane: member.controlPlane });
+    return rendered.map((file) => ({ path: file.path, fields: editsIn(file) }));
+  }
+  let edits = await editsAgainst(running.configurations);
+  function keepOnly(others: typeof edits) {
+    edits = edits.map(({ path, fields }) => ({
+      path,
+      fields: fields.filter((field) =>
+        others.some((other) => other.path === path && other.fields.includes(field)),
+      ),
+    }));
+  }
+  if (among) keepOnly(among.map((file) => ({ path: file.path, fields: changedFields(file) })));
+  // The host's kubeadm may no longer know a former version.
+  const kubernetesVersion = textAt(running.configurations.cluster, "kubernetesVersion");
+  for (const { cluster, kubelet } of running.applied?.former_configurations ?? []) {
+    if (edits.every(({ fields }) => fields.length === 0)) break;
+    keepOnly(await editsAgainst({ cluster: override(cluster, { kubernetesVersion }), kubelet }));
+  }
+  return edits.flatMap(({ path, fields }) => (fields.length > 0 ? `${fields.join(", ")} in ${path}` : []));
 }
 
 /** The same for the API server that answered. One that kubeadm makes anew would behave differently. */

@@ -43,6 +43,41 @@ describe("runs on one host", () => {
     );
   });
 
+  it("reconfigure asks about an edit, and not about what an earlier run's limit left behind", async () => {
+    const cluster = clusterOf({ cp1: {}, cp2: {}, w: {} });
+    cluster.running.configurations.kubelet = { maxPods: 50 };
+    function reconfigure(name, maxPods, onHost) {
+      const render = async (_host, { config }) => ({
+        rendered: [
+          {
+            path: "config.yaml",
+            service: "kubelet",
+            actual: `maxPods: ${onHost}`,
+            wanted: /maxPods: \d+/.exec(config)[0],
+          },
+        ],
+        apiCertificate: "",
+        unknownFields: [],
+      });
+      const options = { vars: { ...vars, kubelet_config: { maxPods } }, limit: [name], probe: { render } };
+      return planFor("reconfigure", { ...cluster, ...options });
+    }
+    for (const [from, to] of [
+      [50, 60],
+      [60, 70],
+    ]) {
+      const { applied, configurations } = (await reconfigure("cp1", to, from)).cluster;
+      Object.assign(cluster.running.configurations, configurations);
+      cluster.running.applied = applied;
+    }
+    for (const name of ["cp2", "w"]) {
+      const behind = await reconfigure(name, 70, 50);
+      assert.deepEqual([behind.hosts[name].pending, behind.question], [true, undefined]);
+      assert.deepEqual(behind.cluster.applied, cluster.running.applied);
+      assert.match((await reconfigure(name, 70, 99)).question, /^Discard .* maxPods in config.yaml/);
+    }
+  });
+
   it("renew_certs takes the kubeconfig from the control plane that it renews", async () => {
     const certificates = [{ name: "/etc/kubernetes/admin.conf", expires: "2999-01-01T00:00:00Z" }];
     const cluster = clusterOf({ cp1: {}, cp2: { state: { certificates } } });
