@@ -70,7 +70,7 @@ describe("the CRDs", () => {
     await server.api.patchStatus(
       PLAYBOOK,
       { namespace, name: "site" },
-      { phase: "Running", statistics: { changed: 3 }, currentTask: "Copy" },
+      { status: { phase: "Running", statistics: { changed: 3 }, currentTask: "Copy" } },
     );
     const listing = await server.mustRun(["get", "keelson", "-n", namespace]);
     assert.match(listing, /^inventory\S+\/rack1 /m);
@@ -208,7 +208,7 @@ describe("the CRDs", () => {
         vars: { ...spec.vars, half: 0.5, list: [null], if: {} },
       });
       await server.api.patch(PLAYBOOK, metadata, { metadata: { labels: { a: "b" } } });
-      const saved = await server.api.patchStatus(PLAYBOOK, metadata, { phase: "Running" });
+      const saved = await server.api.patchStatus(PLAYBOOK, metadata, { status: { phase: "Running" } });
       assert.deepEqual([saved.metadata.labels, saved.status], [{ a: "b" }, { phase: "Running" }]);
     });
   });
