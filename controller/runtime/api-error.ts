@@ -23,7 +23,7 @@ export class ApiError extends Error {
     const causes = details?.causes ?? [];
     const explanation =
       hadBody && QUOTES_BODY.has(code)
-        ? causes.map((cause) => `${cause.field} (${cause.reason})`).join(", ")
+        ? [...new Set(causes.map((cause) => `${cause.field} (${cause.reason})`))].join(", ")
         : message;
     const summary = `${request} failed with ${code} ${reason}`.trimEnd();
     super((explanation ? `${summary}: ${explanation}` : summary).slice(0, 2000));

@@ -59,10 +59,12 @@ const collectionPath = ({ apiVersion, plural }: Kind, namespace?: string) =>
 const pathOf = (kind: Kind, { namespace, name }: Name) =>
   `${collectionPath(kind, namespace)}/${segment(name)}`;
 
+const isVersion = (value: unknown): value is string => typeof value === "string" && /^\d{1,20}$/.test(value);
+
 /** Gives an object the same form whether a list, a watch or a write returned it. */
 function itemOf<Item extends KubeObject>({ apiVersion, kind }: Kind<Item>, answer: object): Item {
   const { metadata } = answer as { metadata?: { resourceVersion?: unknown; managedFields?: unknown } };
-  if (typeof metadata?.resourceVersion !== "string") {
+  if (!isVersion(metadata?.resourceVersion)) {
     throw new Error(`The API server sent a ${kind} with no resourceVersion`);
   }
   delete metadata.managedFields;
@@ -139,7 +141,8 @@ export class Api {
     let bytes = 0;
     const onBytes = (count: number) => {
       bytes += count;
-      if (bytes > maxListMiB * 2 ** 20) throw new Error(`the list is longer than ${maxListMiB} MiB`);
+      if (bytes > maxListMiB * 2 ** 20)
+        throw new Error(`The list of ${kind.plural} is longer than ${maxListMiB} MiB`);
     };
     for (;;) {
       let page: { items?: object[]; metadata?: { resourceVersion?: string; continue?: string } };
@@ -151,10 +154,13 @@ export class Api {
         continue;
       }
       const { resourceVersion, continue: next } = page.metadata ?? {};
-      if (!resourceVersion) throw new Error(`The API server's answer to GET ${path} is not a list`);
+      if (!isVersion(resourceVersion))
+        throw new Error(`The API server's answer to GET ${path} is not a list`);
       for (const item of page.items ?? []) items.push(itemOf(kind, item));
       if (!next) return { items, resourceVersion };
       query.continue = next;
+      // Or empty pages could go on for ever.
+      onBytes(2 ** 16);
     }
   }
 

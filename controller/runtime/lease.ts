@@ -47,7 +47,8 @@ class Candidate {
     this.#log.info({ identity: this.#identity }, "Waiting to lead");
     while (!signal.aborted) {
       const began = performance.now();
-      if (await this.#attempt((api, lease) => this.#take(api, lease), signal)) {
+      // Not broken off by `signal`, or we might hold the Lease without knowing.
+      if (await this.#attempt((api, lease) => this.#take(api, lease))) {
         this.#log.info("Leading");
         return began;
       }
@@ -152,9 +153,10 @@ export async function lead(
   const isLost = () => term.signal.reason instanceof LeaseLost;
   const holding = candidate.hold(since, term);
   try {
-    await work(term.signal);
+    if (!options.signal.aborted) await work(term.signal);
   } catch (error) {
-    if (!isLost() || error !== term.signal.reason) throw error;
+    if (!isLost()) throw error;
+    options.log.debug({ err: error }, "The work was broken off");
   } finally {
     term.abort();
     await holding;
