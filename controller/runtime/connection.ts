@@ -102,7 +102,7 @@ export class Connection {
       const response = await this.#open(request, ending.signal);
       const code = response.statusCode ?? 0;
       if (code >= 300) {
-        const { value = "" } = await documents(response, request, false).next();
+        const { value } = await documents(response, request, false).next();
         throw new ApiError(what, code, (objectIn(value || "") ?? {}) as Status, body !== undefined);
       }
       onOpen?.();
