@@ -1,6 +1,6 @@
-import { readFile } from "node:fs/promises";
 import type { FromSchema } from "json-schema-to-ts";
 import { KeelsonError, messageOf } from "../engine/errors.ts";
+import { readFile } from "../engine/files.ts";
 import type { Schema } from "../engine/schema/schema.ts";
 import { validate } from "../engine/schema/validate.ts";
 import { isMap, type Value } from "../engine/values.ts";

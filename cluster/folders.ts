@@ -5,4 +5,5 @@ const packaged = (name: string) => fileURLToPath(new URL(`../${name}`, import.me
 
 export const builtinPlaybooksFolder = packaged("playbooks");
 export const builtinRolesFolder = packaged("roles");
+export const programsFolder = packaged("dist");
 export const versionsFolder = packaged("versions");

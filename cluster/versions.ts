@@ -1,8 +1,8 @@
-import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { FromSchema } from "json-schema-to-ts";
 import semver from "semver";
 import { KeelsonError } from "../engine/errors.ts";
+import { readdir, stat } from "../engine/files.ts";
 import { readDataFile, SHA256 } from "./data-file.ts";
 import { versionsFolder } from "./folders.ts";
 

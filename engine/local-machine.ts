@@ -1,9 +1,11 @@
+// oxlint-disable-next-line no-restricted-imports -- A confined run is refused before it spawns.
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
+import { readable, refuseIfConfined } from "./confinement.ts";
 import { KeelsonError, messageOf } from "./errors.ts";
+import * as fs from "./files.ts";
 import { readText } from "./yaml/read.ts";
 
 /**
@@ -54,6 +56,7 @@ export function programRunner(seconds: number): LocalMachine["run"] {
     ETIMEDOUT: `did not finish in ${seconds} s`,
   };
   return (title, program, args, cwd) => {
+    refuseIfConfined(`start a program: ${title}`);
     const { error, status, signal, stdout, stderr } = explained(`run ${title}`, () =>
       spawnSync(program, args, { cwd, encoding: "utf8", ...limits }),
     );
@@ -72,7 +75,7 @@ function writeSecret(path: string, text: string, replace: boolean): void {
   const draft = `${path}.${randomUUID()}`;
   fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   try {
-    fs.writeFileSync(draft, text, { mode: 0o600, flush: true });
+    fs.writeFileSync(draft, text, { mode: 0o600, flush: fs.canFlush });
     if (replace) fs.renameSync(draft, fs.realpathSync(path));
     else fs.linkSync(draft, path);
   } catch (error) {
@@ -82,19 +85,23 @@ function writeSecret(path: string, text: string, replace: boolean): void {
   }
 }
 
-/** This machine, with all that our user may do on it. */
+/** This machine, with all that our user and any confinement allow. */
 export const thisMachine: LocalMachine = {
-  environment: (name) => (Object.hasOwn(process.env, name) ? process.env[name] : undefined),
+  environment(name) {
+    refuseIfConfined(`read the environment variable ${name}`);
+    return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+  },
   home: homedir,
   run: programRunner(MAX_PROGRAM_SECONDS),
   stat(path, { follow } = { follow: true }) {
+    readable(path);
     try {
       return (follow ? fs.statSync : fs.lstatSync)(path, { throwIfNoEntry: false });
     } catch {
       return undefined;
     }
   },
-  realPath: (path) => explained(`resolve ${path}`, () => fs.realpathSync.native(path)),
+  realPath: (path) => explained(`resolve ${path}`, () => fs.realpathSync(path)),
   namesIn: (folder) => explained(`list ${folder}`, () => fs.readdirSync(folder)),
   readText,
   writeSecret: (path, text, { replace }) =>

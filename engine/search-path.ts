@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { KeelsonError } from "./errors.ts";
+import { existsSync } from "./files.ts";
 
 /** The folders in which a task's files are looked for: its role, its own file's folder, the playbook's. */
 export type SearchPath = readonly string[];

@@ -1,9 +1,9 @@
-// Bundles the CLI, because loading hundreds of small files would dominate a short run.
+// Bundles the CLI and the process of a confined run, because loading hundreds of small files would dominate a short run.
 import { build } from "esbuild";
 import { copyFileSync, readdirSync, rmSync } from "node:fs";
 
 const { metafile } = await build({
-  entryPoints: { keelson: "cli/main.ts" },
+  entryPoints: { keelson: "cli/main.ts", "confined-run": "controller/run/confined-main.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -4,8 +4,8 @@ import { verifyBundle, type Summary } from "../../cluster/artifacts/bundling/ver
 import { Meter, sizeText } from "../../cluster/artifacts/transfer/meter.ts";
 import { KeelsonError } from "../../engine/errors.ts";
 import { EXIT } from "../exit-codes.ts";
-import { describeProblem } from "../output/problem.ts";
-import { joinLines, oneLine } from "../output/text.ts";
+import { describeProblem } from "../../engine/output/problem.ts";
+import { joinLines, oneLine } from "../../engine/output/text.ts";
 import { bundleOptions } from "./arguments.ts";
 import type { BundleFlags } from "./flags.ts";
 

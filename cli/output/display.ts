@@ -1,5 +1,5 @@
 import type { RunEvent } from "../../engine/run/events.ts";
-import { plainLines } from "./plain.ts";
+import { plainLines } from "../../engine/output/plain.ts";
 
 export interface Display {
   show(event: RunEvent): void;

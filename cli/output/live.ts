@@ -2,10 +2,10 @@ import { createLogUpdate } from "log-update";
 import { memo } from "../../engine/memo.ts";
 import type { RunEvent, TaskInfo } from "../../engine/run/events.ts";
 import type { Display } from "./display.ts";
-import { detailsOf } from "./report.ts";
-import { runWideLines } from "./summary.ts";
+import { detailsOf } from "../../engine/output/report.ts";
+import { runWideLines } from "../../engine/output/summary.ts";
 import { TaskTally } from "./task-tally.ts";
-import { joinLines, oneLine, paint } from "./text.ts";
+import { joinLines, oneLine, paint } from "../../engine/output/text.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 80;

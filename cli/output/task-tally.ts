@@ -1,6 +1,6 @@
 import { memo } from "../../engine/memo.ts";
 import type { Report, Status, TaskInfo } from "../../engine/run/events.ts";
-import { COLOURS, durationOf, indent, oneLine, paint, titleOf } from "./text.ts";
+import { COLOURS, durationOf, indent, oneLine, paint, titleOf } from "../../engine/output/text.ts";
 
 const NAMED_HOSTS = 3;
 const MARKS = { failed: "✗", unreachable: "✗", changed: "●", ok: "✓", skipped: "·" } satisfies Record<

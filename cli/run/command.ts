@@ -8,7 +8,7 @@ import { Run } from "../../engine/run/run.ts";
 import { Turns } from "../../engine/transport/waiting.ts";
 import { EXIT } from "../exit-codes.ts";
 import { openDisplay, type Display } from "../output/display.ts";
-import { describeProblem } from "../output/problem.ts";
+import { describeProblem } from "../../engine/output/problem.ts";
 import { ask, canAsk } from "../prompt.ts";
 import { expandLimit, extraVariables } from "./arguments.ts";
 import type { RunFlags } from "./flags.ts";

@@ -1,5 +1,5 @@
 import type { StatusReport } from "../../cluster/operations/status.ts";
-import { joinLines, oneLine, paint } from "../output/text.ts";
+import { joinLines, oneLine, paint } from "../../engine/output/text.ts";
 
 type NodeReport = StatusReport["nodes"][number];
 

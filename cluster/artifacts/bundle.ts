@@ -1,7 +1,7 @@
-import { stat } from "node:fs/promises";
 import { isAbsolute, join, normalize } from "node:path";
 import type { FromSchema } from "json-schema-to-ts";
 import { KeelsonError } from "../../engine/errors.ts";
+import { stat } from "../../engine/files.ts";
 import { readDataFile, SHA256 } from "../data-file.ts";
 import { ARCHITECTURES } from "../versions.ts";
 

@@ -1,3 +1,4 @@
+import { confinement, liesIn, refuseIfConfined } from "../../engine/confinement.ts";
 import { KeelsonError } from "../../engine/errors.ts";
 import { defaultCacheFolder, localPath } from "../local-files.ts";
 import type { ClusterSettings } from "../settings.ts";
@@ -43,7 +44,11 @@ export async function openSupply(
   const { kube_bundle, download_cache = defaultCacheFolder() } = settings;
   const release = await releaseFor(settings, version, folder);
   if (kube_bundle !== undefined) {
-    return { version, release, source: { bundle: await readBundle(localPath(kube_bundle, folder)) } };
+    const path = localPath(kube_bundle, folder);
+    const allowed = confinement()?.bundleFolders;
+    if (allowed && !liesIn(allowed, path))
+      refuseIfConfined(`use the bundle ${path}, which is in none of the controller's bundle folders`);
+    return { version, release, source: { bundle: await readBundle(path) } };
   }
   const mirror = { mirror: settings.download_mirror, trustMirror: settings.download_mirror_trusted };
   const published = await unpinnedChecksums(release, version, mirror);

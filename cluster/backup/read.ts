@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { list, type ReadEntry } from "tar";
+import { readable } from "../../engine/confinement.ts";
 import { KeelsonError, messageOf } from "../../engine/errors.ts";
 import { digestOf } from "../artifacts/cache.ts";
 import { caHashOf } from "../certificates.ts";
@@ -44,7 +45,7 @@ export async function readBackup(path: string, signal: AbortSignal): Promise<Bac
       entry.on("data", (chunk: Buffer) => texts.get(entry.path)?.push(chunk));
   };
   const refusal = (reason: string) => new KeelsonError(`${path} is not a usable backup: ${reason}`);
-  await list({ file: path, strict: true, onReadEntry }).catch((error: unknown) => {
+  await list({ file: readable(path), strict: true, onReadEntry }).catch((error: unknown) => {
     const { code = "" } = error as NodeJS.ErrnoException;
     throw refusal(
       code === "ENOENT"

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { link, mkdir, open, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { finished } from "node:stream/promises";
 import { KeelsonError, messageOf } from "../../engine/errors.ts";
+import { canFlush, link, mkdir, open, rm } from "../../engine/files.ts";
 import type { Host } from "../../engine/transport/host.ts";
 import { streamBackup } from "../host/backup.ts";
 import type { BackupManifest } from "./format.ts";
@@ -18,7 +18,7 @@ export async function saveBackup(
   const partial = `${dest}.${randomUUID()}.partial`;
   try {
     await mkdir(dirname(dest), { recursive: true, mode: 0o700 });
-    const stream = (await open(partial, "wx", 0o600)).createWriteStream({ flush: true });
+    const stream = (await open(partial, "wx", 0o600)).createWriteStream({ flush: canFlush });
     await Promise.all([finished(stream), streamBackup(host, manifest, stream).finally(() => stream.end())]);
     await readBackup(partial, signal);
     await link(partial, dest);

@@ -1,8 +1,7 @@
-import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
 import { runOrFail } from "../../engine/modules/remote.ts";
 import type { Host, Upload } from "../../engine/transport/host.ts";
 import { sh } from "../../engine/transport/script.ts";
+import { artifactSize, openArtifact } from "../artifacts/cache.ts";
 import type { LocalFile } from "../plan.ts";
 import { ENVIRONMENT, INSTALLED, STAGED } from "./paths.ts";
 
@@ -18,8 +17,8 @@ export interface Placement {
 export const receiptHeader = ({ sha256 }: LocalFile) => `format=1 sha256=${sha256}`;
 const DESCRIBE = sh`stat -c '%s %Y %a %n'`;
 
-export async function uploadOf({ path }: LocalFile): Promise<Upload> {
-  return { size: (await stat(path)).size, open: () => createReadStream(path, { highWaterMark: 1 << 20 }) };
+export async function uploadOf(file: LocalFile): Promise<Upload> {
+  return { size: await artifactSize(file), open: () => openArtifact(file) };
 }
 
 export const stagedPath = ({ sha256 }: LocalFile): string => `${STAGED}/${sha256}`;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { KeelsonError, messageOf } from "../../engine/errors.ts";
+import { mkdir, realpath, rename, rm, stat, writeFile } from "../../engine/files.ts";
 import { defineModule } from "../../engine/modules/module.ts";
 import { runOrFail } from "../../engine/modules/remote.ts";
 import { quote, sh } from "../../engine/transport/script.ts";

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { KeelsonError } from "../../engine/errors.ts";
 import type { TaskContext } from "../../engine/modules/module.ts";
-import { readText } from "../../engine/yaml/read.ts";
+import { readArtifact } from "../artifacts/cache.ts";
 import { anyHost } from "../host/any-host.ts";
 import type { LocalFile } from "../plan.ts";
 import { applyManifests } from "./apply.ts";
@@ -24,9 +23,10 @@ export type Network = {
 
 export const sha256Of = (data: string | Buffer): string => createHash("sha256").update(data).digest("hex");
 
-function manifestsIn({ path, sha256 }: LocalFile): Manifest[] {
-  const text = readText(path);
-  if (sha256Of(readFileSync(path)) === sha256) return parseManifests(text, path);
+function manifestsIn(file: LocalFile): Manifest[] {
+  const { path, sha256 } = file;
+  const bytes = readArtifact(file);
+  if (sha256Of(bytes) === sha256) return parseManifests(new TextDecoder().decode(bytes), path);
   throw new KeelsonError(`${path} has changed since preflight`, { hint: "Run the playbook again." });
 }
 

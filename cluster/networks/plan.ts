@@ -1,6 +1,6 @@
 // Decides whether a run applies a pod network, and from which files.
-import { readFileSync } from "node:fs";
 import { KeelsonError } from "../../engine/errors.ts";
+import { readFileSync } from "../../engine/files.ts";
 import { readText } from "../../engine/yaml/read.ts";
 import { cachePath } from "../artifacts/cache.ts";
 import type { Source } from "../artifacts/select.ts";

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { existsSync } from "../../engine/files.ts";
 import { isFolder } from "../../engine/yaml/read.ts";
-import { localPath } from "../local-files.ts";
+import { fileNameOf, localPath } from "../local-files.ts";
 import { apiServerEdits } from "../preflight/drift.ts";
 import { requireRunning } from "../preflight/members.ts";
 import type { Running } from "../preflight/survey.ts";
@@ -33,7 +33,7 @@ export const backupOf = ({
 
 /** Not beside the inventory by default, since that is often a repository. */
 function destinationOf({ backup_path, cluster_name }: ClusterSettings, created: string): string {
-  const name = `${cluster_name}-${created.replaceAll(/[-:]|\.\d+/g, "")}.tar.gz`;
+  const name = fileNameOf(cluster_name, `${created.replaceAll(/[-:]|\.\d+/g, "")}.tar.gz`);
   if (!backup_path)
     return join(process.env.XDG_DATA_HOME || join(homedir(), ".local/share"), "keelson/backups", name);
   const path = localPath(backup_path, ".");

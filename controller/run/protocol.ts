@@ -5,6 +5,9 @@ import type { Result, Statistics } from "../resources/playbook.ts";
 /** A Job outlives the controller that started it, and may report to a newer one. */
 export const PROTOCOL_FORMAT = 1;
 
+/** Ends each refusal of a confined run. */
+export const WAY_OUT = "Use `executor: Job` to run it unconfined, in a pod of its own.";
+
 /** The keys of a Secret, as text. */
 export type Credentials = Readonly<Partial<Record<string, string>>>;
 

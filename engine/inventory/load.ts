@@ -1,9 +1,11 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
 import { KeelsonError } from "../errors.ts";
+import { readStart, statSync } from "../files.ts";
 import { thisMachine } from "../local-machine.ts";
+import type { ValueMap } from "../values.ts";
 import type { Source } from "../variables/deferred.ts";
 import { visibleNames } from "../variables/files.ts";
+import { nodeOf } from "../yaml/node.ts";
 import { parseYaml } from "../yaml/parse.ts";
 import { isFile, isFolder, readText } from "../yaml/read.ts";
 import { addHosts } from "./host-range.ts";
@@ -28,15 +30,11 @@ const PROGRAM_START = /^(#![ \t]*\/|\x7fELF|\xcf\xfa\xed\xfe)/;
 
 /** A file that cannot be opened has no start, and reading it as text then says why. */
 function startOf(file: string): string {
-  const start = Buffer.alloc(16);
   try {
-    const descriptor = openSync(file, "r");
-    readSync(descriptor, start);
-    closeSync(descriptor);
+    return readStart(file, 16).toString("latin1");
   } catch {
     return "";
   }
-  return start.toString("latin1");
 }
 
 /** The executable bit alone says little: some file systems set it on every file. */
@@ -65,13 +63,26 @@ function addPath(inventory: Inventory, path: string, options: InventoryOptions):
   else addIniInventory(inventory, text, path, origin);
 }
 
+/** A YAML inventory that is in no file, but counts as lying in `folder`. */
+export interface GivenInventory {
+  readonly name: string;
+  readonly folder: string;
+  readonly groups: ValueMap;
+}
+
 /** Loads what `-i` names: files, programs, folders of them, and lists of hosts such as `a,b`. */
 export function loadInventory(
-  sources: readonly string[],
+  sources: readonly (string | GivenInventory)[],
   options: InventoryOptions = { machine: thisMachine },
 ): Inventory {
   const inventory = new Inventory();
   for (const source of sources) {
+    if (typeof source !== "string") {
+      const root = nodeOf(source.groups, { file: source.name, line: 1, column: 1 });
+      addYamlInventory(inventory, root, [["inventory_dir", source.folder]]);
+      inventory.addVarsFolder(source.folder);
+      continue;
+    }
     const path = resolve(source);
     if (isFile(path) || isFolder(path)) {
       addPath(inventory, path, options);

@@ -1,7 +1,7 @@
 import { entriesOf, isList, isMap, type Value, type ValueMap } from "../values.ts";
 import type { RunEvent } from "./events.ts";
 
-const MASK = "********";
+export const MASK = "********";
 /** The fields of events that can carry text from variables or hosts. */
 const TEXT_FIELDS = ["name", "message", "hint", "label", "result", "diffs"];
 
@@ -10,10 +10,15 @@ export class Masker {
   #secrets: readonly string[] = [];
 
   add(secret: string): void {
-    if (this.#secrets.includes(secret)) return;
-    // Output is also reported line by line, and values as JSON.
-    const lines = secret.split(/\r?\n/).map((line) => line.trim());
-    const forms = [secret, JSON.stringify(secret).slice(1, -1), ...lines.filter((line) => line.length >= 8)];
+    if (!this.#secrets.includes(secret)) this.addAll([secret]);
+  }
+
+  addAll(added: readonly string[]): void {
+    const forms = added.flatMap((secret) => {
+      // Output is also reported line by line, and values as JSON.
+      const lines = secret.split(/\r?\n/).map((line) => line.trim());
+      return [secret, JSON.stringify(secret).slice(1, -1), ...lines.filter((line) => line.length >= 8)];
+    });
     const secrets = new Set([...this.#secrets, ...forms.filter((form) => form.trim() !== "")]);
     this.#secrets = [...secrets].sort((a, b) => b.length - a.length);
   }
@@ -22,11 +27,11 @@ export class Masker {
     if (this.#secrets.length === 0) return event;
     const fields = entriesOf(event as ValueMap).filter(([key]) => TEXT_FIELDS.includes(key));
     const masked = Object.fromEntries(fields.map(([key, value]) => [key, this.#value(value)]));
-    const task = "task" in event && { task: { ...event.task, name: this.#text(event.task.name) } };
+    const task = "task" in event && { task: { ...event.task, name: this.text(event.task.name) } };
     return { ...event, ...masked, ...task };
   }
 
-  #text(text: string): string {
+  text(text: string): string {
     return this.#secrets.reduce((left, secret) => left.replaceAll(secret, MASK), text);
   }
 
@@ -35,6 +40,6 @@ export class Masker {
     if (isMap(value))
       return Object.fromEntries(entriesOf(value).map(([key, field]) => [key, this.#value(field)]));
     if (typeof value === "number" && this.#secrets.includes(String(value))) return MASK;
-    return typeof value === "string" ? this.#text(value) : value;
+    return typeof value === "string" ? this.text(value) : value;
   }
 }

@@ -30,7 +30,7 @@ export class Run {
   readonly signal: AbortSignal;
   readonly forks: PQueue;
   readonly selects: (step: LeafStep) => boolean;
-  readonly masker = new Masker();
+  readonly masker: Masker;
   readonly recap = new Map<string, Counts>();
   /** The hosts that later plays leave out. */
   readonly lost = new Map<string, "failed" | "unreachable">();
@@ -43,6 +43,7 @@ export class Run {
   constructor(options: RunOptions) {
     const { library, forks = DEFAULT_FORKS, tags = [], machine = thisMachine } = options;
     this.options = options;
+    this.masker = options.masker ?? new Masker();
     this.signal = options.signal ?? new AbortController().signal;
     setMaxListeners(0, this.signal);
     this.forks = new PQueue({ concurrency: forks });
@@ -58,7 +59,7 @@ export class Run {
         ansible_check_mode: () => options.check ?? false,
         ansible_diff_mode: () => options.diff ?? false,
         ansible_forks: () => forks,
-        ansible_inventory_sources: () => options.inventories,
+        ansible_inventory_sources: () => options.inventories.filter((source) => typeof source === "string"),
         ansible_limit: () => options.limit,
         ansible_run_tags: () => (tags.length > 0 ? tags : ["all"]),
         ansible_skip_tags: () => options.skipTags ?? [],
@@ -82,9 +83,7 @@ export class Run {
     for (const password of [options.login?.password, options.become?.password]) if (password) mask(password);
     for (const host of [...this.inventory.hostsOf("all"), "localhost"]) this.variables.maskPasswordsOf(host);
     this.connections = new Connections({
-      acceptNewHostKeys: options.acceptNewHostKeys,
-      ask: options.ask,
-      timeoutSeconds: options.timeoutSeconds,
+      ...options,
       warn: (message) => this.warn(message),
       mask,
     });

@@ -17,11 +17,11 @@ function targetFor(
   hostScope: Scope,
   run: Run,
 ): Target {
-  const { login } = run.options;
+  const login = { ...run.options.login, ...run.options.credentialsOf?.(name) };
   const target = targetOf(name, hostScope, {
     ...login,
-    user: settings.get("remote_user", scope) ?? login?.user,
-    connection: settings.get("connection", scope) ?? login?.connection,
+    user: settings.get("remote_user", scope) ?? login.user,
+    connection: settings.get("connection", scope) ?? login.connection,
   });
   return target.connection === "local"
     ? target
@@ -29,6 +29,7 @@ function targetFor(
 }
 
 function becomeFor(
+  hostName: string,
   { context: { settings } }: Task,
   scope: Scope,
   hostScope: Scope,
@@ -49,7 +50,10 @@ function becomeFor(
   if (unsupported) throw new KeelsonError(`${unsupported} is not supported`);
   return {
     user: variable("ansible_become_user") ?? settings.get("become_user", scope) ?? defaults?.user ?? "root",
-    password: variable(...BECOME_PASSWORD) ?? defaults?.password,
+    password:
+      variable(...BECOME_PASSWORD) ??
+      run.options.credentialsOf?.(hostName).becomePassword ??
+      defaults?.password,
   };
 }
 
@@ -89,7 +93,7 @@ export function taskHost(name: string, task: Task, { host, scope, item }: Turn, 
     const hostScope = name === host.name ? scope : host.scope(task, item, name);
     const target = targetFor(name, task, scope, hostScope, run);
     return {
-      shell: run.connections.host(target, becomeFor(task, scope, hostScope, run)),
+      shell: run.connections.host(target, becomeFor(name, task, scope, hostScope, run)),
       env: environmentFor(task, scope),
     };
   }

@@ -1,3 +1,4 @@
+import { refuseIfConfined } from "../confinement.ts";
 import type { Host } from "./host.ts";
 import { localTransport } from "./local.ts";
 import { Login } from "./shell/login.ts";
@@ -47,7 +48,11 @@ export class Connections {
   }
 
   async #transport(target: Target): Promise<Transport> {
-    if (target.connection === "local") return localTransport(this.#options);
+    if (target.connection === "local") {
+      refuseIfConfined(`use a local connection, as ${target.name} does`);
+      this.#options.onLogin?.(target, true);
+      return localTransport(this.#options);
+    }
     this.#ssh ??= sshTransports(this.#options);
     return (await this.#ssh)(target);
   }

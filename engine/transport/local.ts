@@ -1,3 +1,4 @@
+// oxlint-disable-next-line no-restricted-imports -- Connections refuses it to a confined run.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { Socket } from "node:net";

@@ -1,4 +1,5 @@
 import type { Readable, Writable } from "node:stream";
+import type { Target } from "./target.ts";
 
 /** A command that is running on a host. */
 export interface Link {
@@ -30,7 +31,22 @@ export interface Transport {
   disconnect(): void;
 }
 
+/** Host keys that our caller keeps, in place of the user's known_hosts. */
+export interface KeptHostKeys {
+  /** New keys go to the first. */
+  readonly files: readonly [string, ...string[]];
+  readonly acceptsNew: boolean;
+  readonly onNew: (lines: string) => void;
+  /** `changed` completes "If the host was reinstalled, ...". */
+  readonly hints: { readonly unknown: string; readonly changed: string };
+}
+
 export interface ConnectionOptions {
+  readonly hostKeys?: KeptHostKeys;
+  /** Offered to jump hosts, which have no variables. */
+  readonly jumpKeyFile?: string;
+  /** Told how each attempt to log in ended. */
+  readonly onLogin?: (target: Target, succeeded: boolean) => void;
   readonly acceptNewHostKeys?: boolean;
   /** Absent without a terminal. */
   readonly ask?: (question: string, options: { secret: boolean; signal?: AbortSignal }) => Promise<string>;

@@ -1,5 +1,5 @@
-import { readdirSync } from "node:fs";
 import { extname, join } from "node:path";
+import { readdirSync } from "../files.ts";
 import { readYaml } from "../yaml/parse.ts";
 import { isFile, isFolder } from "../yaml/read.ts";
 import { layerOf, type Source } from "./deferred.ts";

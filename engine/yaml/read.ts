@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from "node:fs";
+import { readable } from "../confinement.ts";
 import { KeelsonError, messageOf } from "../errors.ts";
+import { readFileSync, statSync } from "../files.ts";
 
 const MAX_TEXT_BYTES = 32 * 1024 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -8,6 +9,7 @@ export const isFile = (path: string): boolean => statOf(path)?.isFile() ?? false
 export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
 
 function statOf(path: string) {
+  readable(path);
   try {
     return statSync(path, { throwIfNoEntry: false });
   } catch {

@@ -1,5 +1,5 @@
 // Each thing to add is first looked up, which is quick and finds most mistakes, and fetched later.
-import { constants, copyFile } from "node:fs/promises";
+import { constants, copyFile } from "../../../engine/files.ts";
 import type { Architecture } from "../../versions.ts";
 import { cachePath } from "../cache.ts";
 import { writeArchive } from "../images/archive.ts";

@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
-import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import PQueue from "p-queue";
 import { KeelsonError, messageOf } from "../../../engine/errors.ts";
+import { existsSync, mkdir, readdir, rename, rm, writeFile } from "../../../engine/files.ts";
 import { loadRelease, type Release } from "../../versions.ts";
 import { manifestPath, readManifest, type Manifest } from "../bundle.ts";
 import { readLogins } from "../images/credentials.ts";

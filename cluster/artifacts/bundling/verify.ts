@@ -1,8 +1,8 @@
-import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import { messageOf } from "../../../engine/errors.ts";
+import { stat } from "../../../engine/files.ts";
 import { readManifest, type Manifest } from "../bundle.ts";
 import { digestOf } from "../cache.ts";
 import { fullName, parseReference } from "../images/reference.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { Header } from "tar/header";
+import { createReadStream, createWriteStream } from "../../../engine/files.ts";
 import { cachePath } from "../cache.ts";
 import { sha256Of, type ResolvedImage } from "./registry.ts";
 

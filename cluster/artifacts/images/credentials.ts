@@ -1,10 +1,11 @@
 // Logins to registries, as `docker login` and `podman login` keep them.
+// oxlint-disable-next-line no-restricted-imports -- Only `keelson bundle` gets here.
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { KeelsonError } from "../../../engine/errors.ts";
+import { existsSync } from "../../../engine/files.ts";
 import { validate } from "../../../engine/schema/validate.ts";
 import type { Value } from "../../../engine/values.ts";
 import { readText } from "../../../engine/yaml/read.ts";

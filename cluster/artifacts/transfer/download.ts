@@ -1,10 +1,11 @@
-import { createWriteStream } from "node:fs";
-import { mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { confinement } from "../../../engine/confinement.ts";
 import { KeelsonError } from "../../../engine/errors.ts";
+import { createWriteStream, mkdir, rename, rm, stat } from "../../../engine/files.ts";
+import { ownCacheFolder } from "../../local-files.ts";
 import type { LocalFile } from "../../plan.ts";
-import { digestOf, isIntact } from "../cache.ts";
+import { cachePath, digestOf, isIntact, isShared, share } from "../cache.ts";
 import { get, persist, reasonOf, Setback, StatusError, type Request } from "./http.ts";
 import { whileLocked } from "./lock.ts";
 import type { Meter } from "./meter.ts";
@@ -67,8 +68,10 @@ async function complete(file: Download, options: Options): Promise<void> {
     const found = await digestOf(partial, options.signal);
     if (found === file.sha256) return rename(partial, file.path);
     await rm(partial);
+    // Told the digest, a confined run could ask again, and so read whatever this machine can reach.
+    const told = confinement() ? "" : `${found}, `;
     // The earlier part may be what was wrong.
-    throw new (resumed ? Setback : Error)(`its SHA-256 is ${found}, not ${file.sha256}`);
+    throw new (resumed ? Setback : Error)(`its SHA-256 is ${told}not ${file.sha256}`);
   }
   await persist(attempt, options, () => reached);
 }
@@ -78,6 +81,13 @@ async function complete(file: Download, options: Options): Promise<void> {
  * adds to its partial file, so runs can share a cache and be killed.
  */
 export async function download(file: Download, options: Options = {}): Promise<void> {
+  const cacheFolder = confinement()?.cacheFolder;
+  if (cacheFolder && isShared(file)) {
+    // With a shared lock or partial file, one run's slow server would hold up everyone's.
+    const path = cachePath(ownCacheFolder(), file.sha256);
+    await download({ ...file, path }, options);
+    return share(path, cacheFolder);
+  }
   const { signal, meter, hint } = options;
   const onWait = async () => meter?.set(file.path, await sizeOf(partialOf(file)), file.size);
   try {

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
+import { refuseIfConfined } from "../../../engine/confinement.ts";
 import { KeelsonError, messageOf } from "../../../engine/errors.ts";
 
 export const SILENCE_SECONDS = 60;
@@ -88,6 +89,8 @@ export async function get(address: string, request: Request): Promise<Response> 
   const challengers = new Set<string>();
   let url = new URL(address);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    // Plain http would let it read from services that trust this machine's place in the network.
+    if (request.unverified && url.protocol !== "https:") refuseIfConfined("read a checksum over plain http");
     const authorization = authorizer?.headerFor(url);
     const response = await dispatcherFor(url, silenceMs).request({
       method: "GET",

@@ -1,6 +1,6 @@
 // Paths on the machine that Keelson runs on, never on a host.
-import type { Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import type { Stats } from "../../files.ts";
 import { withHome, type LocalMachine } from "../../local-machine.ts";
 import { glob } from "../../lookups/search.ts";
 import { filter, test } from "../definition.ts";

@@ -1,6 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { KeelsonError, messageOf } from "../../errors.ts";
+import { readFile } from "../../files.ts";
 import { Script, sh } from "../../transport/script.ts";
 import { defineModule } from "../module.ts";
 import { enter, executing, giveUp } from "./execute.ts";

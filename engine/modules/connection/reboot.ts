@@ -1,3 +1,4 @@
+// oxlint-disable-next-line no-restricted-imports -- One fixed path, which even a confined run has to compare.
 import { readFile } from "node:fs/promises";
 import { UnreachableError } from "../../errors.ts";
 import type { Shape } from "../../schema/schema.ts";

@@ -1,6 +1,6 @@
-import { readdirSync } from "node:fs";
 import { basename, dirname, extname, join, sep } from "node:path";
 import { KeelsonError } from "../../errors.ts";
+import { readdirSync } from "../../files.ts";
 import { pythonRegex } from "../../functions/regex.ts";
 import { merge } from "../../functions/topics/maps.ts";
 import type { Scope } from "../../scope.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { createReadStream, readFileSync, statSync, type Stats } from "node:fs";
 import { KeelsonError, messageOf } from "../../errors.ts";
+import { createReadStream, readFileSync, statSync, type Stats } from "../../files.ts";
 import type { Upload } from "../../transport/host.ts";
 
 /** What a file is to hold. */

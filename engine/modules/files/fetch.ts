@@ -1,8 +1,8 @@
-import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, posix, resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { KeelsonError, messageOf } from "../../errors.ts";
+import { statSync } from "../../files.ts";
 import { sh } from "../../transport/script.ts";
 import { toText } from "../../values.ts";
 import { isFile, isFolder } from "../../yaml/read.ts";

@@ -1,9 +1,17 @@
 import { createHash, randomBytes } from "node:crypto";
-import { createWriteStream, existsSync, realpathSync, statSync } from "node:fs";
-import { chmod, mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PassThrough, type Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import {
+  chmod,
+  createWriteStream,
+  existsSync,
+  mkdir,
+  realpathSync,
+  rename,
+  rm,
+  statSync,
+} from "../../files.ts";
 
 /** Writes what `produce` sends to a temporary file, which takes `path`'s place if `check` accepts it. */
 export async function saveLocally(

@@ -1,8 +1,8 @@
 // uri's body, in each of its formats.
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { KeelsonError } from "../../errors.ts";
+import { readFileSync } from "../../files.ts";
 import { validate } from "../../schema/validate.ts";
 import { entriesOf, isList, isMap, kindOf, toText, type Value } from "../../values.ts";
 import { readingLocal } from "../files/contents.ts";

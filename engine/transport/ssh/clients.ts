@@ -1,3 +1,4 @@
+import { refuseIfConfined } from "../../confinement.ts";
 import { KeelsonError, messageOf, UnreachableError } from "../../errors.ts";
 import type { ConnectionOptions } from "../transport.ts";
 import type { Ssh2 } from "./builtin/key-files.ts";
@@ -37,6 +38,7 @@ export class Clients {
     const need = wantsSystemSsh ? "its connection variables" : this.#beyondSsh2(route);
     if (need === undefined) return this.#ssh2First(route);
     if (!this.#allowsPrograms) {
+      refuseIfConfined(`use the system's ssh, which ${route.hostName} needs because of ${need}`);
       throw new KeelsonError(
         `${route.hostName} needs the system's ssh, because of ${need}, and that is turned off`,
       );

@@ -35,11 +35,11 @@ export const refusal = ({ route, name, fingerprint }: Shown, problem: string, hi
     hint,
   });
 
-export const changedKey = (shown: Shown, old: Pick<KnownHost, "file" | "line">) =>
+export const changedKey = (shown: Shown, old: Pick<KnownHost, "file" | "line">, remedy?: string) =>
   refusal(
     shown,
     `has changed from the one in ${placeOf(old)}`,
-    `Someone may be intercepting the connection. If the host was reinstalled, forget its old key: ssh-keygen -R ${quote(shown.name)} -f ${quote(old.file)}`,
+    `Someone may be intercepting the connection. If the host was reinstalled, ${remedy ?? `forget its old key: ssh-keygen -R ${quote(shown.name)} -f ${quote(old.file)}`}`,
   );
 
 /** Decides which host keys to trust, for all the hosts of a run. */
@@ -90,7 +90,7 @@ export class HostKeys {
 
     if (sameKey.some(({ marker, matches }) => !marker && matches(shown.name))) return;
     const [other] = this.#recorded(route, shown.name);
-    if (other) throw changedKey(shown, other);
+    if (other) throw changedKey(shown, other, this.#options.hostKeys?.hints.changed);
     if (this.#recordedWithoutPort(route).some(isKey)) return;
     this.admit(shown);
     this.#record(route, key);
@@ -101,6 +101,7 @@ export class HostKeys {
     const { route, name, fingerprint } = shown;
     const [file] = route.userKnownHosts;
     if (route.unknownHostKey === "refuse") {
+      if (this.#options.hostKeys) throw refusal(shown, "is not known", this.#options.hostKeys.hints.unknown);
       throw refusal(shown, `is not in ${file}`, "StrictHostKeyChecking is on, so add the key to that file.");
     }
     const id = `${file} ${name}`;
@@ -136,6 +137,7 @@ export class HostKeys {
     try {
       const before = this.#surroundings.read(file) ?? "";
       this.#surroundings.append(file, before === "" || before.endsWith("\n") ? text : `\n${text}`);
+      if (file === this.#options.hostKeys?.files[0]) this.#options.hostKeys.onNew(text);
     } catch (error) {
       this.#options.warn?.(`Could not record the host key of ${hostName}: ${messageOf(error)}`);
     }

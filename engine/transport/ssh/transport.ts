@@ -59,10 +59,20 @@ export async function sshTransports(
   surroundings = ownSurroundings(),
 ): Promise<(target: SshTarget) => Transport> {
   const { default: ssh2 } = await import("ssh2");
-  const routes = new Routes(surroundings, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS);
+  const routes = new Routes(surroundings, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, options);
   const clients = new Clients(ssh2, options, surroundings);
   return (target) => {
     const route = routes.to(target);
-    return new SshTransport(route, clients.for(route, target.program !== undefined));
+    const logIn = clients.for(route, target.program !== undefined);
+    return new SshTransport(route, async (signal) => {
+      try {
+        const session = await logIn(signal);
+        options.onLogin?.(target, true);
+        return session;
+      } catch (error) {
+        if (!signal.aborted) options.onLogin?.(target, false);
+        throw error;
+      }
+    });
   };
 }

@@ -1,5 +1,5 @@
-import { lstatSync, readdirSync, readlinkSync, statSync, type Stats } from "node:fs";
 import { KeelsonError } from "../../../errors.ts";
+import { lstatSync, readdirSync, readlinkSync, statSync, type Stats } from "../../../files.ts";
 import { sh } from "../../../transport/script.ts";
 import { contentsFrom, localContents, localStats, readingLocal, type Contents } from "../contents.ts";
 import { childPath } from "../paths.ts";

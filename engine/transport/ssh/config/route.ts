@@ -1,11 +1,13 @@
+import { confinement, refuseIfConfined } from "../../../confinement.ts";
 import { KeelsonError } from "../../../errors.ts";
 import type { SshTarget } from "../../target.ts";
+import type { ConnectionOptions } from "../../transport.ts";
 import { expandHome, type Surroundings } from "../surroundings.ts";
 import { resolvedBySsh, type Invocation } from "../system/invocation.ts";
 import { parseArguments, wordsOf } from "./arguments.ts";
 import { ConfigFiles } from "./files.ts";
 import { jumpIn, lastJump, type Destination } from "./jumps.ts";
-import { optionOf, Options, withoutTokens } from "./options.ts";
+import { optionOf, Options, parseOption, withoutTokens, type Option } from "./options.ts";
 import { loginSettingsOf, type LoginSettings } from "./settings.ts";
 
 /** All that decides how one host is reached. Jump hosts with equal routes share a connection. */
@@ -39,13 +41,37 @@ function destinationOf(target: SshTarget): Destination {
   return { host: target.address, options: [...variables, ...options], configFile };
 }
 
+type Kept = Pick<ConnectionOptions, "hostKeys" | "jumpKeyFile">;
+
+function keptOptions({ hostKeys, jumpKeyFile }: Kept, isJumpHost: boolean): Option[] {
+  const origin = "the run's credentials";
+  const path = (file: string) => optionOf("File", withoutTokens(file), origin).text;
+  const lines = hostKeys && [
+    `UserKnownHostsFile ${hostKeys.files.map(path).join(" ")}`,
+    "GlobalKnownHostsFile none",
+    `StrictHostKeyChecking ${hostKeys.acceptsNew ? "accept-new" : "yes"}`,
+  ];
+  const key = isJumpHost && jumpKeyFile ? [`IdentityFile ${path(jumpKeyFile)}`] : [];
+  return [...(lines ?? []), ...key].map((line) => parseOption(line, origin));
+}
+
+/** In a confined run, nothing outranks the caller's options, and there is no config file. */
+function withKept(destination: Destination, kept: readonly Option[]): Destination {
+  const { options, configFile = "none" } = destination;
+  if (!confinement()) return { ...destination, options: [...options, ...kept] };
+  if (configFile !== "none") refuseIfConfined(`read the SSH config ${configFile}`);
+  return { ...destination, options: [...kept, ...options], configFile };
+}
+
 /** Works out routes from one reading of the SSH configuration. */
 export class Routes {
   readonly #surroundings: Surroundings;
   readonly #timeoutSeconds: number;
   readonly #files: ConfigFiles;
+  readonly #kept: Kept;
 
-  constructor(surroundings: Surroundings, defaultTimeoutSeconds: number) {
+  constructor(surroundings: Surroundings, defaultTimeoutSeconds: number, kept: Kept = {}) {
+    this.#kept = kept;
     this.#surroundings = surroundings;
     this.#timeoutSeconds = defaultTimeoutSeconds;
     this.#files = new ConfigFiles(surroundings);
@@ -56,7 +82,8 @@ export class Routes {
     return { ...route, hostName: target.name, password: target.password };
   }
 
-  #route(destination: Destination, program: string, depth: number): Route {
+  #route(given: Destination, program: string, depth: number): Route {
+    const destination = withKept(given, keptOptions(this.#kept, depth > 0));
     const { host, configFile } = destination;
     const resolved = this.#files.resolve(host, destination);
     const invocation = {

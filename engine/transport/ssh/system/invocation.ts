@@ -1,3 +1,4 @@
+// oxlint-disable-next-line no-restricted-imports -- Needs `allowsPrograms`.
 import { spawnSync } from "node:child_process";
 import { KeelsonError } from "../../../errors.ts";
 import { parseOption, type Option } from "../config/options.ts";

@@ -1,9 +1,10 @@
+// oxlint-disable-next-line no-restricted-imports -- Needs `allowsPrograms`.
 import { spawn } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { KeelsonError, messageOf, UnreachableError } from "../../../errors.ts";
+import { existsSync, mkdtempSync, rmSync } from "../../../files.ts";
 import { quote } from "../../script.ts";
 import { withoutTokens } from "../config/options.ts";
 import type { Route } from "../config/route.ts";

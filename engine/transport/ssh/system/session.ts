@@ -1,3 +1,4 @@
+// oxlint-disable-next-line no-restricted-imports -- Needs `allowsPrograms`.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";

@@ -1,9 +1,9 @@
 import { createTwoFilesPatch } from "diff";
 import { stringify } from "yaml";
-import type { Diff } from "../../engine/modules/module.ts";
-import type { Report } from "../../engine/run/events.ts";
-import { quote } from "../../engine/transport/script.ts";
-import { entriesOf, isList, toText, type Value, type ValueMap } from "../../engine/values.ts";
+import type { Diff } from "../modules/module.ts";
+import type { Report } from "../run/events.ts";
+import { quote } from "../transport/script.ts";
+import { entriesOf, isList, toText, type Value, type ValueMap } from "../values.ts";
 import { indent, paint, placeOf, printable } from "./text.ts";
 
 const TAIL_LINES = 40;

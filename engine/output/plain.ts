@@ -1,4 +1,4 @@
-import type { Report, RunEvent, TaskInfo } from "../../engine/run/events.ts";
+import type { Report, RunEvent, TaskInfo } from "../run/events.ts";
 import { detailsOf } from "./report.ts";
 import { runWideLines } from "./summary.ts";
 import { COLOURS, indent, joinLines, oneLine, paint, titleOf } from "./text.ts";

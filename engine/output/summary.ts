@@ -1,4 +1,4 @@
-import { COUNTERS, type Counts, type RunEvent } from "../../engine/run/events.ts";
+import { COUNTERS, type Counts, type RunEvent } from "../run/events.ts";
 import { durationOf, indent, oneLine, paint, placeOf, printable } from "./text.ts";
 
 type RunWideEvent = Extract<RunEvent, { type: "warning" | "run_stopped" | "run_finished" }>;

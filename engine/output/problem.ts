@@ -1,5 +1,5 @@
-import type { KeelsonError, Position } from "../../engine/errors.ts";
-import { isFile, readText } from "../../engine/yaml/read.ts";
+import type { KeelsonError, Position } from "../errors.ts";
+import { isFile, readText } from "../yaml/read.ts";
 import { indent, joinLines, paintError, placeOf, printable } from "./text.ts";
 
 const MAY_HOLD_SECRET = /(pass(word|wd|phrase)?|secret|token|_key)["']?\s*[:=]/i;

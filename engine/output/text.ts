@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { styleText } from "node:util";
-import type { Position } from "../../engine/errors.ts";
-import type { Status, TaskInfo } from "../../engine/run/events.ts";
+import type { Position } from "../errors.ts";
+import type { Status, TaskInfo } from "../run/events.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
