@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { defineBundleFlags, type BundleFlags } from "./bundle/flags.ts";
+import { defineControllerFlags, type ControllerFlags } from "./controller/flags.ts";
 import { EXIT } from "./exit-codes.ts";
 import { defineManifestsFlags, type ManifestsFlags } from "./manifests/flags.ts";
 import { defineRunFlags, type RunFlags } from "./run/flags.ts";
@@ -29,6 +30,16 @@ defineStatusFlags(program.command("status")).action(async (flags: StatusFlags) =
 defineBundleFlags(program.command("bundle")).action(async (folder: string, flags: BundleFlags) => {
   const { bundleCommand } = await import("./bundle/command.ts");
   process.exitCode = await bundleCommand(folder, flags);
+});
+
+defineControllerFlags(program.command("controller")).action(async (flags: ControllerFlags) => {
+  const { controllerCommand } = await import("./controller/command.ts");
+  process.exit(await controllerCommand(flags));
+});
+
+program.command("runner <secret>", { hidden: true }).action(async (secret: string) => {
+  const { runnerCommand } = await import("./controller/command.ts");
+  process.exit(await runnerCommand(secret));
 });
 
 defineManifestsFlags(program.command("manifests")).action(async (flags: ManifestsFlags) => {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { parse } from "yaml";
 import { KeelsonError } from "../../engine/errors.ts";
 import { isList, type Value } from "../../engine/values.ts";
-import { caHashOf } from "../certificates.ts";
+import { caHashOf, expiryOf } from "../certificates.ts";
 import { toYaml } from "./kubeadm.ts";
 import { textAt, valueAt } from "./overrides.ts";
 
@@ -55,7 +55,13 @@ export function operatorKubeconfig(adminConf: string, name: string) {
     contexts: [{ name, context: { cluster: name, user: admin } }],
     "current-context": name,
   });
-  return { text: header(body) + body, caHash, key };
+  return {
+    text: header(body) + body,
+    caHash,
+    key,
+    server,
+    expires: expiryOf(Buffer.from(certificate, "base64")),
+  };
 }
 
 /**

@@ -20,6 +20,8 @@ export const CLUSTER_WIDE: readonly Permission[] = [
   ["",      "secrets",                "get create patch delete"],
   ["",      "configmaps",             "get create patch delete"],
   ["",      "serviceaccounts",        "get", RUNNER_ACCOUNT],
+  // Before it hands over, it checks that its own Node is cordoned.
+  ["",      "nodes",                  "get"],
   ["",      "events",                 "create"],
   ["batch", "jobs",                   "get list watch create delete"],
 ];
@@ -30,7 +32,7 @@ export const IN_OWN_NAMESPACE: readonly Permission[] = [
   ["coordination.k8s.io", "leases", "create"],
   ["coordination.k8s.io", "leases", "get patch", LEASE_NAME],
   // It deletes its own pod to hand over.
-  ["",                    "pods",   "delete"],
+  ["",                    "pods",   "get delete"],
 ];
 
 /** A Job's pod reads its request from a Secret, and patches its report into it. */

@@ -34,6 +34,7 @@ export const keelsonContainer = (image: string, args: readonly string[]) =>
       fromPod("POD_NAME", "metadata.name"),
       fromPod("POD_NAMESPACE", "metadata.namespace"),
       fromPod("POD_UID", "metadata.uid"),
+      fromPod("NODE_NAME", "spec.nodeName"),
       { name: "HOME", value: HOME },
     ],
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },

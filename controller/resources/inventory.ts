@@ -40,21 +40,26 @@ const SPEC = object("The hosts, and how to reach them.", {
   groups: mapOf("The groups by name.", GROUP),
 });
 
+const COUNTS = object("How many hosts there are.", {
+  hosts: count("In all."),
+  free: count("In `free`."),
+  claimed: count("In `claimed`."),
+  quarantined: count("In `quarantined`."),
+  unreachable: count("In `unreachable`."),
+});
+
 const STATUS = object("Which hosts are in use.", {
   ...statusFields("`Ready` is true if the spec is valid and its Secrets have credentials."),
-  counts: object("How many hosts there are.", {
-    hosts: count("In all."),
-    free: count("In `free`."),
-    claimed: count("In `claimed`."),
-    quarantined: count("In `quarantined`."),
-    unreachable: count("In `unreachable`."),
-  }),
+  counts: COUNTS,
   free: texts("The hosts that a machine may claim."),
   claimed: mapOf("By host, the machine that has it.", { type: "string" }),
   quarantined: mapOf("By host, why no machine may have it until its HostClaim is deleted.", {
     type: "string",
   }),
-  unreachable: mapOf("The hosts that the last run to try could not reach.", text("When that run ended.")),
+  unreachable: mapOf(
+    "The hosts that the last run to try could not reach.",
+    text("When that was first seen."),
+  ),
 });
 
 export interface Inventory extends KubeObject {

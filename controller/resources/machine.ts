@@ -60,6 +60,7 @@ const STATUS = object("How the node is doing.", {
     "Pending",
     "Provisioning",
     "Ready",
+    "NotReady",
     "Upgrading",
     "Reconfiguring",
     "Deleting",

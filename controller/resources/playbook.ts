@@ -68,7 +68,7 @@ const SPEC = object(
   ["inventoryRef", "playbook"],
 );
 
-const STATISTICS = object("Counts over all hosts, as in the recap.", {
+export const STATISTICS = object("Counts over all hosts, as in the recap.", {
   hosts: count("The hosts that a task has run on."),
   ok: count("Tasks that succeeded, whether or not they changed something."),
   changed: count("Tasks that changed something."),
@@ -79,7 +79,7 @@ const STATISTICS = object("Counts over all hosts, as in the recap.", {
   ignored: count("Failures that were ignored."),
 });
 
-const RESULT = object(
+export const RESULT = object(
   "How it ended.",
   {
     reason: oneOf("Why it ended. `Invalid` is a fault that was found before any task ran.", [

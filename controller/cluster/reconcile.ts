@@ -1,0 +1,88 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "../context.ts";
+import { RECHECK_MS } from "../hold.ts";
+import { machineRecords } from "../machine/record.ts";
+import { nameOf, type Member } from "../machine/view.ts";
+import { FINALIZER } from "../names.ts";
+import { storesOf } from "../playbook/request.ts";
+import { protect } from "../protection.ts";
+import { CLUSTER, type Cluster } from "../resources/cluster.ts";
+import { MACHINE } from "../resources/machine.ts";
+import { writeStatus } from "../runtime/conditions.ts";
+import { addFinalizer, hasFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
+import { SECRET } from "../runtime/kinds.ts";
+import { beside, isDeleting, type Name } from "../runtime/objects.ts";
+import { Reconciler, wakeOnChange, type Outcome } from "../runtime/queue.ts";
+import { deleteStore } from "../stores.ts";
+import { kubeconfigCondition, kubeconfigIn, kubeconfigName } from "./kubeconfig.ts";
+import { clusterRecords, type ClusterRecord } from "./record.ts";
+import { statusOf } from "./status.ts";
+import type { Workloads } from "./workloads.ts";
+
+/** The first CA stands for good. Another machine may initialise only if the last went without making one. */
+export function originOf(origin: ClusterRecord, members: readonly Member[]): ClusterRecord {
+  if (origin.caHash) return origin;
+  const caHash = members.find(({ record }) => record.caHash)?.record.caHash;
+  if (caHash) return { ...origin, caHash };
+  return members.some((member) => nameOf(member) === origin.initialiser) ? origin : {};
+}
+
+/** Its Secrets go last, since its machines need them until they are clean. */
+async function finalize(cluster: Cluster, { api }: Context): Promise<void> {
+  await deleteStore(api, SECRET, "kubeconfig", kubeconfigName(cluster));
+  await removeFinalizer(api, CLUSTER, await protect(api, CLUSTER, cluster, []), FINALIZER);
+}
+
+async function reconcile(key: Name, context: Context, workloads: Workloads): Promise<Outcome | void> {
+  const { api, events } = context;
+  let cluster = context.clusters.get(key);
+  if (!cluster || (isDeleting(cluster) && !hasFinalizer(cluster, FINALIZER))) return workloads.forget(key);
+  const machines = context.machinesOf(key).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  if (isDeleting(cluster) && machines.length === 0) return finalize(cluster, context);
+  cluster = await addFinalizer(api, CLUSTER, cluster, FINALIZER);
+  // The machines see to the order: workers, then control planes.
+  if (isDeleting(cluster) && !cluster.spec.paused) {
+    for (const machine of machines.filter((one) => !isDeleting(one))) await api.delete(MACHINE, machine);
+  }
+
+  const members = machines.map((machine) => ({ machine, record: machineRecords.of(machine) }));
+  const origin = originOf(clusterRecords.of(cluster), members);
+  if (!isDeepStrictEqual(origin, clusterRecords.of(cluster))) {
+    cluster = await clusterRecords.save(api, cluster, origin);
+    if (origin.caHash) events.record(CLUSTER, cluster, "Normal", "Initialized", `Its CA is ${origin.caHash}`);
+  }
+  const users = machines.length > 0 ? [cluster, ...machines] : [];
+  cluster = await protect(
+    api,
+    CLUSTER,
+    cluster,
+    users.flatMap(({ spec }) => storesOf(spec)),
+  );
+
+  const secret = await api.get(SECRET, kubeconfigName(cluster));
+  const kubeconfig = kubeconfigIn(secret, cluster, origin.caHash);
+  if (origin.caHash) workloads.use(key, kubeconfig?.text);
+  const { fields, conditions } = statusOf(cluster, origin, members, kubeconfig);
+  await writeStatus(api, CLUSTER, cluster, fields, [
+    ...conditions,
+    kubeconfigCondition(secret, kubeconfig, origin.caHash),
+  ]);
+  return { recheckMs: RECHECK_MS.present };
+}
+
+export function clusterReconciler(context: Context, workloads: Workloads): Reconciler {
+  const { log, metrics, clusters, machines } = context;
+  const reconciler = new Reconciler({
+    name: CLUSTER.kind,
+    concurrency: 4,
+    log,
+    metrics,
+    reconcile: (key) => reconcile(key, context, workloads),
+  });
+  wakeOnChange(reconciler, clusters);
+  machines.onChange((now, before) => {
+    const machine = now ?? before;
+    if (machine) reconciler.wake(beside(machine, machine.spec.clusterRef.name));
+  });
+  return reconciler;
+}

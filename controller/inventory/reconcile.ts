@@ -1,0 +1,90 @@
+import type { Context } from "../context.ts";
+import { holdFor, RECHECK_MS, type Hold } from "../hold.ts";
+import { FINALIZER } from "../names.ts";
+import { protect } from "../protection.ts";
+import { INVENTORY, type Inventory } from "../resources/inventory.ts";
+import { writeStatus } from "../runtime/conditions.ts";
+import { addFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
+import { isDeleting, type Name } from "../runtime/objects.ts";
+import { Reconciler, wakeOnChange, type Outcome } from "../runtime/queue.ts";
+import { quarantineOf } from "./claims.ts";
+import { credentialsOf, secretsOf } from "./credentials.ts";
+import { hostsOf } from "./hosts.ts";
+
+function usageOf(inventory: Inventory, context: Context) {
+  const hosts = new Set(Object.keys(inventory.spec.hosts ?? {}));
+  const [claimed, quarantined] = [new Map<string, string>(), new Map<string, string>()];
+  for (const claim of context.claimsOn(inventory.metadata)) {
+    const quarantine = quarantineOf(claim, context);
+    (quarantine === undefined ? claimed : quarantined).set(claim.spec.host, quarantine ?? claim.spec.machine);
+  }
+  const free = [...hosts].filter((host) => !claimed.has(host) && !quarantined.has(host));
+  const unreachable = Object.entries(inventory.status?.unreachable ?? {}).filter(([host]) => hosts.has(host));
+  return {
+    counts: {
+      hosts: hosts.size,
+      free: free.length,
+      claimed: claimed.size,
+      quarantined: quarantined.size,
+      unreachable: unreachable.length,
+    },
+    free,
+    claimed: Object.fromEntries(claimed),
+    quarantined: Object.fromEntries(quarantined),
+    unreachable: Object.fromEntries(unreachable),
+  };
+}
+
+async function faultOf({ metadata, spec }: Inventory, { api }: Context): Promise<Hold | undefined> {
+  try {
+    hostsOf(spec);
+    await credentialsOf(api, metadata.namespace, spec);
+    return undefined;
+  } catch (error) {
+    return holdFor(error);
+  }
+}
+
+/** While machines hold its hosts, an Inventory and its Secrets stay, since cleaning those hosts takes both. */
+async function reconcile(key: Name, context: Context): Promise<Outcome> {
+  const { api } = context;
+  let inventory = context.inventories.get(key);
+  if (!inventory) return undefined;
+  const usage = usageOf(inventory, context);
+  const isInUse = usage.counts.claimed > 0;
+  if (isInUse && !isDeleting(inventory)) inventory = await addFinalizer(api, INVENTORY, inventory, FINALIZER);
+  inventory = await protect(api, INVENTORY, inventory, isInUse ? secretsOf(inventory.spec) : []);
+  if (!isInUse) inventory = await removeFinalizer(api, INVENTORY, inventory, FINALIZER);
+  if (!isInUse && isDeleting(inventory)) return undefined;
+
+  const fault: Hold | undefined = isDeleting(inventory)
+    ? { reason: "Deleting", message: "It stays until the machines in status.claimed have gone" }
+    : await faultOf(inventory, context);
+  await writeStatus(api, INVENTORY, inventory, usage, [
+    { type: "Ready", status: !fault, reason: "Valid", ...fault },
+  ]);
+  return { recheckMs: fault?.recheckMs ?? RECHECK_MS.present };
+}
+
+export function inventoryReconciler(context: Context): Reconciler {
+  const { log, metrics, inventories, claims, machines } = context;
+  const reconciler = new Reconciler({
+    name: INVENTORY.kind,
+    concurrency: 4,
+    log,
+    metrics,
+    reconcile: (key) => reconcile(key, context),
+  });
+  wakeOnChange(reconciler, inventories);
+  claims.onChange((now, before) => {
+    const claim = now ?? before;
+    if (claim) reconciler.wake({ namespace: claim.metadata.namespace, name: claim.spec.inventory });
+  });
+  machines.onChange((now, before) => {
+    const machine = now && before ? undefined : (now ?? before);
+    for (const { metadata, spec } of machine ? context.claimsOf(machine.metadata) : []) {
+      reconciler.wake({ namespace: metadata.namespace, name: spec.inventory });
+    }
+  });
+  return reconciler;
+}

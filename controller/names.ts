@@ -1,0 +1,36 @@
+// The names of what the controller creates and writes. Each follows from its purpose, so nothing is made twice.
+import { createHash } from "node:crypto";
+import { entriesOf, isMap } from "../engine/values.ts";
+import { GROUP } from "./resources/schema.ts";
+import type { KubeObject } from "./runtime/objects.ts";
+
+export const FINALIZER = `${GROUP}/cleanup`;
+export const RETRY_ANNOTATION = `${GROUP}/retry`;
+export const FORCE_ANNOTATION = `${GROUP}/force-delete`;
+export const CLUSTER_LABEL = `${GROUP}/cluster`;
+export const MACHINE_LABEL = `${GROUP}/machine`;
+export const PLAYBOOK_LABEL = `${GROUP}/playbook`;
+/** Says what one of our Secrets or ConfigMaps is for. The controller overwrites none without it. */
+export const CONTENT_LABEL = `${GROUP}/content`;
+
+const MAX_LABEL_LENGTH = 63;
+const MAX_NAME_LENGTH = 253;
+
+const inOrder = (_key: string, value: unknown) =>
+  isMap(value) ? Object.fromEntries(entriesOf(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+
+/** Identifies JSON values, whatever the order of their keys. */
+export const digestOf = (...values: readonly unknown[]): string =>
+  createHash("sha256").update(JSON.stringify(values, inOrder)).digest("hex").slice(0, 16);
+
+/** `base` and `suffix` joined. Where that is too long, a digest stands for the end of `base`. */
+export function nameFrom(base: string, suffix: string, limit = MAX_NAME_LENGTH): string {
+  if (base.length + suffix.length <= limit) return base + suffix;
+  const tail = `-${digestOf(base).slice(0, 8)}${suffix}`;
+  return base.slice(0, limit - tail.length).replace(/[-.]+$/, "") + tail;
+}
+
+export const labelFrom = (base: string, suffix = ""): string => nameFrom(base, suffix, MAX_LABEL_LENGTH);
+
+export const isForced = (object: KubeObject | undefined): boolean =>
+  object?.metadata.annotations?.[FORCE_ANNOTATION] === "true";
