@@ -50,10 +50,12 @@ export function liesIn(folders: readonly string[], path: string): boolean {
   return folders.some((folder) => real.startsWith(join(folder, "/")));
 }
 
+export const mayRead = (path: string): boolean =>
+  !granted || liesIn([...granted.writable, ...granted.readable, ...granted.bundleFolders], path);
+
 /** Gives back `path` if this run may read it. */
 export function readable(path: string): string {
-  if (granted && !liesIn([...granted.writable, ...granted.readable, ...granted.bundleFolders], path))
-    refuseIfConfined(`read ${path}, which is outside its project`);
+  if (!mayRead(path)) refuseIfConfined(`read ${path}, which is outside its project`);
   return path;
 }
 

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { mayRead } from "./confinement.ts";
 import { KeelsonError } from "./errors.ts";
 import { existsSync } from "./files.ts";
 
@@ -9,13 +10,12 @@ export type SearchPath = readonly string[];
 export const expandHome = (path: string): string => path.replace(/^~(?=\/|$)/, homedir);
 
 /** Each place where `name` may be: below `kind`, such as "files", and directly, in each folder. */
-export const candidates = (searchPath: SearchPath, kind: string, name: string): string[] => [
-  ...new Set(
-    searchPath
-      .flatMap((folder) => [join(folder, kind), folder])
-      .map((folder) => resolve(folder, expandHome(name))),
-  ),
-];
+export function candidates(searchPath: SearchPath, kind: string, name: string): string[] {
+  const folders = searchPath.flatMap((folder) => [join(folder, kind), folder]);
+  const places = [...new Set(folders.map((folder) => resolve(folder, expandHome(name))))];
+  // A role's `../vars/x.yml` leaves the project only when it is tried from the playbook's folder.
+  return places.some(mayRead) ? places.filter(mayRead) : places;
+}
 
 export const search = (searchPath: SearchPath, kind: string, name: string): string | undefined =>
   name === "" ? undefined : candidates(searchPath, kind, name).find(existsSync);

@@ -1,9 +1,10 @@
 // Turns the keys of Secrets into what the engine logs in with.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { HostCredentials, RunOptions } from "../../engine/run/options.ts";
 import { parseKnownHosts } from "../../engine/transport/ssh/known-hosts.ts";
 import type { Credentials, RunRequest } from "./protocol.ts";
+import type { Reporter } from "./reporter.ts";
 import { asLines, passwordIn } from "./secrets.ts";
 
 const HINTS = {
@@ -26,8 +27,8 @@ function pinsBeside(knownHosts: string, pinnedKeys: string): string {
 export function loginOptions(
   { credentials, hostCredentials, pinnedKeys, pinsNewKeys }: RunRequest,
   folder: string,
-  onPinned: (lines: string) => void,
-): Pick<RunOptions, "login" | "credentialsOf" | "hostKeys" | "jumpKeyFile"> {
+  reporter: Pick<Reporter, "onLogin" | "onPinned">,
+): Pick<RunOptions, "login" | "credentialsOf" | "hostKeys" | "jumpKeyFile" | "onLogin"> {
   function save(name: string, text: string): string {
     const path = join(folder, name);
     mkdirSync(dirname(path), { recursive: true });
@@ -55,15 +56,24 @@ export function loginOptions(
   );
   const secrets = [credentials, ...Object.values(hostCredentials)];
   const knownHosts = [...new Set(secrets.flatMap(({ known_hosts }) => known_hosts?.trim() ?? []))].join("\n");
+  const pins = save("pinned_keys", pinsBeside(knownHosts, pinnedKeys));
+  let pinsSeen = statSync(pins).size;
   return {
+    // Both SSH clients add to the file while they log in.
+    onLogin(target, succeeded) {
+      reporter.onLogin(target, succeeded);
+      if (!pinsNewKeys || statSync(pins).size === pinsSeen) return;
+      const added = readFileSync(pins).subarray(pinsSeen);
+      pinsSeen += added.length;
+      reporter.onPinned(added.toString());
+    },
     // The name of the account that we run under means nothing on a host.
     login: { user: "root" },
     credentialsOf: (host) => byHost.get(host) ?? common,
     jumpKeyFile: common.privateKeyFile,
     hostKeys: {
-      files: [save("pinned_keys", pinsBeside(knownHosts, pinnedKeys)), save("known_hosts", knownHosts)],
+      files: [pins, save("known_hosts", knownHosts)],
       acceptsNew: pinsNewKeys,
-      onNew: (lines) => pinsNewKeys && onPinned(lines),
       hints: HINTS,
     },
   };

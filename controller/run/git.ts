@@ -11,6 +11,12 @@ import { supervise } from "./supervise.ts";
 
 const MAX_SECONDS = 300;
 const LIMITS = { memoryMiB: 512, folderMiB: 256 };
+const CONFIG = {
+  "core.hooksPath": "/dev/null",
+  "gc.auto": "0",
+  "maintenance.auto": "false",
+  "pack.threads": "1",
+};
 
 const SSH_URL =
   /^(ssh:\/\/(\w[\w.-]*@)?(\w[\w.-]*|\[[\da-f:]+\])(:\d+)?\/|\w[\w.-]*@\w[\w.-]*:(?![-:]))[^\p{Cc}]+$/iu;
@@ -35,7 +41,7 @@ function remoteOf({ url: given, credentials }: Source, isConfined: boolean) {
   });
 }
 
-/** git's settings, and the files that they name. Credentials go in files only. */
+/** git's settings, as environment variables. Credentials go in files only. */
 async function settingsFor(origin: string | undefined, credentials: Credentials, folder: string) {
   async function save(name: string, text: string) {
     await writeFile(join(folder, name), text, { mode: 0o600 });
@@ -57,44 +63,29 @@ async function settingsFor(origin: string | undefined, credentials: Credentials,
     `IdentityFile="${key ? await save("ssh-privatekey", asLines(key)) : "none"}"`,
   ];
   const login = `username=${username || "git"}\npassword=${password ?? ""}\n`;
-  return {
-    "core.sshCommand": `ssh -F none ${ssh.map((option) => `-o ${quote(option)}`).join(" ")}`,
-    "core.hooksPath": "/dev/null",
-    "gc.auto": "0",
-    "maintenance.auto": "false",
-    "pack.threads": "1",
-    "http.lowSpeedLimit": "1",
-    "http.lowSpeedTime": "60",
-    ...(ca && { "http.sslCAInfo": await save("ca.crt", asLines(ca)) }),
+  const config = Object.entries({
+    ...CONFIG,
     // It is for this server alone, and not for one that it redirects to.
     ...(origin &&
       (username || password) && {
         [`credential.${origin}.helper`]: `!cat ${quote(await save("login", login))} #`,
       }),
+  });
+  return {
+    GIT_SSH_COMMAND: `ssh -F none ${ssh.map((option) => `-o ${quote(option)}`).join(" ")}`,
+    ...(ca && { GIT_SSL_CAINFO: await save("ca.crt", asLines(ca)) }),
+    GIT_CONFIG_COUNT: String(config.length),
+    ...Object.fromEntries(config.map(([key], index) => [`GIT_CONFIG_KEY_${index}`, key])),
+    ...Object.fromEntries(config.map(([, value], index) => [`GIT_CONFIG_VALUE_${index}`, value])),
   };
 }
 
-function environmentOf(settings: Record<string, string>, folder: RunFolder, isConfined: boolean) {
-  const walls = {
-    PATH: process.env["PATH"],
-    HOME: folder.git,
-    GIT_CONFIG_NOSYSTEM: "1",
-    GIT_ALLOW_PROTOCOL: "https:ssh",
-  };
-  const pairs = Object.entries(settings).flatMap(([key, value], index): [string, string][] => [
-    [`GIT_CONFIG_KEY_${index}`, key],
-    [`GIT_CONFIG_VALUE_${index}`, value],
-  ]);
-  return {
-    ...(isConfined ? walls : process.env),
-    ...Object.fromEntries(pairs),
-    GIT_CONFIG_COUNT: String(pairs.length / 2),
-    GIT_DIR: join(folder.git, "repository"),
-    GIT_WORK_TREE: folder.project,
-    GIT_TERMINAL_PROMPT: "0",
-    LC_ALL: "C",
-  };
-}
+const wallsAround = ({ git }: RunFolder) => ({
+  PATH: process.env["PATH"],
+  HOME: git,
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_ALLOW_PROTOCOL: "https:ssh",
+});
 
 const HINTS: readonly [RegExp, string][] = [
   [/Host key verification failed/, "Put the server's key in known_hosts of the git Secret."],
@@ -125,7 +116,14 @@ export async function checkOut(
   const { url, origin, credentials } = remoteOf(source, isConfined);
   const ref = source.ref?.trim() || "HEAD";
   if (!REF.test(ref)) throw new KeelsonError(`The git ref '${ref}' is not a branch, a tag or a commit id`);
-  const env = environmentOf(await settingsFor(origin, credentials, folder.git), folder, isConfined);
+  const env = {
+    ...(isConfined ? wallsAround(folder) : process.env),
+    ...(await settingsFor(origin, credentials, folder.git)),
+    GIT_DIR: join(folder.git, "repository"),
+    GIT_WORK_TREE: folder.project,
+    GIT_TERMINAL_PROMPT: "0",
+    LC_ALL: "C",
+  };
   const deadline = Date.now() + MAX_SECONDS * 1000;
   const tooLarge = () =>
     new KeelsonError(`The git project is too large for a confined run's ${LIMITS.folderMiB} MiB. ${WAY_OUT}`);

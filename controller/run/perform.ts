@@ -1,6 +1,6 @@
 // Runs the engine on a project that has been laid out. The working folder has to be the project's.
 import { join } from "node:path";
-import { valueAt, textAt } from "../../cluster/config/overrides.ts";
+import { textAt, valueAt } from "../../cluster/config/overrides.ts";
 import { builtinPlaybooksFolder, builtinRolesFolder, clusterModules } from "../../cluster/index.ts";
 import { KeelsonError } from "../../engine/errors.ts";
 import { statSync } from "../../engine/files.ts";
@@ -45,10 +45,9 @@ function load(request: RunRequest, project: Project, hooks: RunHooks, reporter: 
     check,
     diff,
     verbosity,
-    ...loginOptions(request, project.folder.ssh, (lines) => reporter.onPinned(lines)),
+    ...loginOptions(request, project.folder.ssh, reporter),
     masker: reporter.masker,
     signal: hooks.signal,
-    onLogin: (target, succeeded) => reporter.onLogin(target, succeeded),
     onEvent: (event) => reporter.onEvent(event),
   });
 }

@@ -36,7 +36,6 @@ export interface KeptHostKeys {
   /** New keys go to the first. */
   readonly files: readonly [string, ...string[]];
   readonly acceptsNew: boolean;
-  readonly onNew: (lines: string) => void;
   /** `changed` completes "If the host was reinstalled, ...". */
   readonly hints: { readonly unknown: string; readonly changed: string };
 }

@@ -137,7 +137,6 @@ export class HostKeys {
     try {
       const before = this.#surroundings.read(file) ?? "";
       this.#surroundings.append(file, before === "" || before.endsWith("\n") ? text : `\n${text}`);
-      if (file === this.#options.hostKeys?.files[0]) this.#options.hostKeys.onNew(text);
     } catch (error) {
       this.#options.warn?.(`Could not record the host key of ${hostName}: ${messageOf(error)}`);
     }
