@@ -24,7 +24,7 @@ import {
 import { supervise, type Exit } from "./supervise.ts";
 import { withProject } from "./with-project.ts";
 
-const GRACE_MS = 4000;
+const GRACE_MS = 3000;
 /** Room for the downloads of one run, for two architectures. */
 const FOLDER_MIB = 2048;
 const CACHE_MIB = 4096;

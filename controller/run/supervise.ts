@@ -80,7 +80,7 @@ export function supervise(
   if (limits) {
     void Promise.allSettled([
       watch("memory", 100, () => exceedsMemory(pid, limits.memoryMiB)),
-      watch("folder", 2000, () => exceedsSize(folder, limits.folderMiB)),
+      watch("folder", 1000, () => exceedsSize(folder, limits.folderMiB)),
     ]);
   }
   child.once("exit", () => {

@@ -101,6 +101,19 @@ describe("a run's report", () => {
     assert.deepEqual(reached, { node1: true, node2: false });
   });
 
+  it("finds a built-in playbook's hooks in the project", async () => {
+    const { result } = await confined(
+      requestFor(sshd, null, {
+        playbook: "add_node",
+        files: [fileOf("roles/mine/tasks/main.yml", "- debug:")],
+        inventory: { control_plane: { hosts: { node1: addressOf(sshd) } } },
+        vars: { kube_version: "1.36.4", node_hooks: { after_add_node: ["mine", "absent"] } },
+      }),
+    );
+    assert.match(result.message, /There is no role 'absent'\. Looked in roles, \./);
+    assert.doesNotMatch(result.message, /mine/);
+  });
+
   it("is not untouched after a project's own preflight, or a local command", async () => {
     const files = [fileOf("roles/preflight/tasks/main.yml", "- command: 'false'")];
     const own = await here(requestFor(sshd, [{ import_role: { name: "preflight" } }], { files }));
