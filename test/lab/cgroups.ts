@@ -40,5 +40,8 @@ export const withAllControllers =
 export const removeCgroups = (folders: string[]) =>
   waitFor(`${folders[0]} to empty`, async () => {
     const left = folders.filter((folder) => existsSync(folder));
-    return left.length === 0 || (await attempt(["find", ...left, "-type", "d", "-delete"])).status === 0;
+    if (left.length === 0) return true;
+    // runc freezes a container for a moment, and under v1 a frozen process outlives SIGKILL.
+    await attempt(["sh", "-c", `echo THAWED | tee $(find "$@" -name freezer.state)`, "sh", ...left]);
+    return (await attempt(["find", ...left, "-type", "d", "-delete"])).status === 0;
   });
