@@ -22,6 +22,7 @@ const ajv = new Ajv({
   strict: false,
   meta: false,
   validateSchema: false,
+  validateFormats: false,
   code: { optimize: false },
 });
 const validators = new WeakMap<Schema, ValidateFunction>();
