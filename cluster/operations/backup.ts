@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { liesIn } from "../../engine/confinement.ts";
 import { existsSync } from "../../engine/files.ts";
 import { isFolder } from "../../engine/yaml/read.ts";
 import { fileNameOf, localPath } from "../local-files.ts";
@@ -63,6 +64,11 @@ export const backup: Operation = {
       );
     const contents = backupOf(running);
     const dest = destinationOf(settings, contents.manifest.created);
+    const { scratchFolder } = probe;
+    if (scratchFolder && (!settings.backup_path || liesIn([scratchFolder], dest))) {
+      const hint = "Use `executor: Job`, with a backup_path on a volume that its pod mounts.";
+      findings.refuse([], "The backup would be lost when this run ends", hint);
+    }
     if (existsSync(dest))
       findings.refuse(
         [],

@@ -3,6 +3,7 @@ import { sh } from "../../engine/transport/script.ts";
 import { podsOn, whereaboutsOf } from "../api/drain.ts";
 import { kubectlScript } from "../api/kubectl.ts";
 import { readBackup } from "../backup/read.ts";
+import { textAt } from "../config/overrides.ts";
 import { anyHost } from "../host/any-host.ts";
 import { ENVIRONMENT, KUBELET_CONF } from "../host/paths.ts";
 import { render, type Rendering } from "../host/render.ts";
@@ -11,6 +12,8 @@ import { render, type Rendering } from "../host/render.ts";
 export const probeOf = (task: TaskContext) => ({
   ...whereaboutsOf(task),
   hasLimit: task.variables.get("ansible_limit") !== undefined,
+  /** Set if the run's own files and home go when it ends, as under the controller. */
+  scratchFolder: textAt(task.variables.get("keelson_scratch_folder")),
   podsOn: (via: readonly string[], nodeName: string) => podsOn(anyHost(task, via), nodeName),
   render: (host: string, rendering: Rendering) => render(task.hostNamed(host), rendering),
   readBackup: (path: string) => readBackup(path, task.signal),

@@ -6,13 +6,14 @@ import { nameOf, type Member } from "../machine/view.ts";
 import { FINALIZER } from "../names.ts";
 import { storesOf } from "../playbook/request.ts";
 import { protect } from "../protection.ts";
+import { reconcilerFor } from "../reconciler.ts";
 import { CLUSTER, type Cluster } from "../resources/cluster.ts";
 import { MACHINE } from "../resources/machine.ts";
 import { writeStatus } from "../runtime/conditions.ts";
 import { addFinalizer, hasFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
 import { SECRET } from "../runtime/kinds.ts";
 import { beside, isDeleting, type Name } from "../runtime/objects.ts";
-import { Reconciler, wakeOnChange, type Outcome } from "../runtime/queue.ts";
+import { type Reconciler, type Outcome } from "../runtime/queue.ts";
 import { deleteStore } from "../stores.ts";
 import { kubeconfigCondition, kubeconfigIn, kubeconfigName } from "./kubeconfig.ts";
 import { clusterRecords, type ClusterRecord } from "./record.ts";
@@ -71,15 +72,8 @@ async function reconcile(key: Name, context: Context, workloads: Workloads): Pro
 }
 
 export function clusterReconciler(context: Context, workloads: Workloads): Reconciler {
-  const { log, metrics, clusters, machines } = context;
-  const reconciler = new Reconciler({
-    name: CLUSTER.kind,
-    concurrency: 4,
-    log,
-    metrics,
-    reconcile: (key) => reconcile(key, context, workloads),
-  });
-  wakeOnChange(reconciler, clusters);
+  const { clusters, machines } = context;
+  const reconciler = reconcilerFor(context, CLUSTER, clusters, "Ready", (key) => reconcile(key, context, workloads));
   machines.onChange((now, before) => {
     const machine = now ?? before;
     if (machine) reconciler.wake(beside(machine, machine.spec.clusterRef.name));

@@ -1,10 +1,12 @@
 // Who has which host.
 import { toText } from "../../engine/values.ts";
 import type { Context } from "../context.ts";
-import { digestOf, nameFrom } from "../names.ts";
+import { machineRecords } from "../machine/record.ts";
+import { digestOf, FINALIZER, nameFrom } from "../names.ts";
 import type { HostClaim } from "../resources/host-claim.ts";
 import type { Inventory } from "../resources/inventory.ts";
 import type { Machine } from "../resources/machine.ts";
+import { hasFinalizer } from "../runtime/finalizers.ts";
 import { beside, type Draft, type Name } from "../runtime/objects.ts";
 import { hostsOf, variablesOf, type Hosts } from "./hosts.ts";
 
@@ -19,13 +21,23 @@ export const claimFor = (inventory: Name, host: string, machine: Name): Draft<Ho
   spec: { inventory: inventory.name, host, machine: machine.name },
 });
 
-/** A claim whose machine vanished without releasing it counts too: nothing has cleaned that host. */
-export function quarantineOf(claim: HostClaim, { machines }: Context): string | undefined {
-  const { machine, quarantine } = claim.spec;
-  return (
-    quarantine ?? (machines.get(beside(claim, machine)) ? undefined : `${machine} went without cleaning it`)
-  );
+/** By host, the machine that has it, or else why it is quarantined. */
+export function holdersOf({ metadata }: Inventory, context: Context) {
+  const [claimed, quarantined] = [new Map<string, string>(), new Map<string, string>()];
+  // A machine's word counts without its claim, which may have been deleted, or not yet restored.
+  for (const machine of context.clustersOn(metadata).flatMap((cluster) => context.machinesOf(cluster.metadata))) {
+    const { host } = machineRecords.of(machine);
+    if (host !== undefined && hasFinalizer(machine, FINALIZER)) claimed.set(host, machine.metadata.name);
+  }
+  for (const claim of context.claimsOn(metadata)) {
+    const { host, machine, quarantine } = claim.spec;
+    if (quarantine === undefined && context.machines.get(beside(claim, machine))) claimed.set(host, machine);
+    else quarantined.set(host, quarantine ?? uncleaned(machine));
+  }
+  return { claimed, quarantined };
 }
+
+export const uncleaned = (machine: string): string => `${machine} went without cleaning it`;
 
 function matches(hosts: Hosts, host: string, selector: Machine["spec"]["hostSelector"] = {}): boolean {
   const { names, group, matchVars } = selector;

@@ -2,22 +2,19 @@ import type { Context } from "../context.ts";
 import { holdFor, RECHECK_MS, type Hold } from "../hold.ts";
 import { FINALIZER } from "../names.ts";
 import { protect } from "../protection.ts";
+import { reconcilerFor } from "../reconciler.ts";
 import { INVENTORY, type Inventory } from "../resources/inventory.ts";
 import { writeStatus } from "../runtime/conditions.ts";
-import { addFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
-import { isDeleting, type Name } from "../runtime/objects.ts";
-import { Reconciler, wakeOnChange, type Outcome } from "../runtime/queue.ts";
-import { quarantineOf } from "./claims.ts";
+import { addFinalizer, hasFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
+import { beside, isDeleting, type Name } from "../runtime/objects.ts";
+import { type Reconciler, type Outcome } from "../runtime/queue.ts";
+import { holdersOf } from "./claims.ts";
 import { credentialsOf, secretsOf } from "./credentials.ts";
 import { hostsOf } from "./hosts.ts";
 
 function usageOf(inventory: Inventory, context: Context) {
   const hosts = new Set(Object.keys(inventory.spec.hosts ?? {}));
-  const [claimed, quarantined] = [new Map<string, string>(), new Map<string, string>()];
-  for (const claim of context.claimsOn(inventory.metadata)) {
-    const quarantine = quarantineOf(claim, context);
-    (quarantine === undefined ? claimed : quarantined).set(claim.spec.host, quarantine ?? claim.spec.machine);
-  }
+  const { claimed, quarantined } = holdersOf(inventory, context);
   const free = [...hosts].filter((host) => !claimed.has(host) && !quarantined.has(host));
   const unreachable = Object.entries(inventory.status?.unreachable ?? {}).filter(([host]) => hosts.has(host));
   return {
@@ -67,24 +64,18 @@ async function reconcile(key: Name, context: Context): Promise<Outcome> {
 }
 
 export function inventoryReconciler(context: Context): Reconciler {
-  const { log, metrics, inventories, claims, machines } = context;
-  const reconciler = new Reconciler({
-    name: INVENTORY.kind,
-    concurrency: 4,
-    log,
-    metrics,
-    reconcile: (key) => reconcile(key, context),
-  });
-  wakeOnChange(reconciler, inventories);
+  const { inventories, claims, machines } = context;
+  const reconciler = reconcilerFor(context, INVENTORY, inventories, "Ready", (key) => reconcile(key, context));
   claims.onChange((now, before) => {
     const claim = now ?? before;
     if (claim) reconciler.wake({ namespace: claim.metadata.namespace, name: claim.spec.inventory });
   });
   machines.onChange((now, before) => {
-    const machine = now && before ? undefined : (now ?? before);
-    for (const { metadata, spec } of machine ? context.claimsOf(machine.metadata) : []) {
-      reconciler.wake({ namespace: metadata.namespace, name: spec.inventory });
-    }
+    const machine = now ?? before;
+    if (!machine || (now && before && hasFinalizer(now, FINALIZER))) return;
+    const cluster = context.clusters.get(beside(machine, machine.spec.clusterRef.name));
+    const names = [cluster?.spec.inventoryRef.name ?? [], context.claimsOf(machine.metadata).map(({ spec }) => spec.inventory)];
+    for (const name of names.flat()) reconciler.wake(beside(machine, name));
   });
   return reconciler;
 }

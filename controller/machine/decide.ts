@@ -63,7 +63,8 @@ function needsRenewal(view: View, { cluster, peers }: Surroundings): boolean {
   if (pauseMs === undefined || !isControlPlane(view)) return false;
   const isAble = (peer: (typeof peers)[number]) => !isDeleting(peer.machine) && !peer.record.failure;
   const isFirst = !joinedControlPlanes(peers).some((peer) => isAble(peer) && nameOf(peer) < nameOf(view));
-  return isFirst && view.now - Date.parse(view.record.last?.time ?? "") >= pauseMs;
+  const { last } = view.record;
+  return isFirst && (last?.operation !== "renew_certs" || view.now - Date.parse(last.time) >= pauseMs);
 }
 
 /** An adopted node may have had an older kubelet than the cluster that it is in. */

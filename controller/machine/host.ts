@@ -1,7 +1,7 @@
 // Claiming a host, keeping it, and giving it back.
 import type { Context } from "../context.ts";
 import { Held } from "../hold.ts";
-import { candidatesFor, claimFor, claimName } from "../inventory/claims.ts";
+import { candidatesFor, claimFor, claimName, holdersOf, uncleaned } from "../inventory/claims.ts";
 import { HOST_CLAIM } from "../resources/host-claim.ts";
 import type { Inventory } from "../resources/inventory.ts";
 import type { Machine } from "../resources/machine.ts";
@@ -12,12 +12,6 @@ import { machineRecords } from "./record.ts";
 const liveClaimsOf = ({ metadata }: Machine, context: Context) =>
   context.claimsOf(metadata).filter(({ spec }) => spec.quarantine === undefined);
 
-/** The hosts that machines have recorded. After a restore, their claims may be yet to come. */
-function recordedHosts({ metadata }: Inventory, context: Context): Set<string | undefined> {
-  const machines = context.clustersOn(metadata).flatMap((cluster) => context.machinesOf(cluster.metadata));
-  return new Set(machines.map((machine) => machineRecords.of(machine).host));
-}
-
 /** Gives the host that the machine has from now on. A claim that it made before a crash counts. */
 export async function claimHost(machine: Machine, inventory: Inventory, context: Context): Promise<string> {
   const { name } = inventory.metadata;
@@ -26,11 +20,8 @@ export async function claimHost(machine: Machine, inventory: Inventory, context:
   if (isDeleting(inventory)) throw new Held("InventoryDeleting", `The Inventory ${name} is being deleted`);
 
   const candidates = candidatesFor(inventory, machine.spec.hostSelector);
-  const taken = new Set([
-    ...recordedHosts(inventory, context),
-    ...context.claimsOn(inventory.metadata).map(({ spec }) => spec.host),
-  ]);
-  for (const host of candidates.filter((candidate) => !taken.has(candidate))) {
+  const { claimed, quarantined } = holdersOf(inventory, context);
+  for (const host of candidates.filter((candidate) => !claimed.has(candidate) && !quarantined.has(candidate))) {
     try {
       await context.api.create(HOST_CLAIM, claimFor(inventory.metadata, host, machine.metadata));
       return host;
@@ -67,7 +58,7 @@ export async function releaseHost(machine: Machine, context: Context): Promise<v
     // A claim that this machine never recorded may be a namesake's, which vanished.
     const isOwn =
       claim.spec.host === host || claim.metadata.creationTimestamp >= machine.metadata.creationTimestamp;
-    const quarantine = `${machine.metadata.name} went without cleaning it`;
+    const quarantine = uncleaned(machine.metadata.name);
     if (isOwn && !touched) await context.api.delete(HOST_CLAIM, claim);
     else await context.api.update(HOST_CLAIM, claim, { spec: { quarantine } });
   }

@@ -6,11 +6,12 @@ import type { NodeSighting, Workloads } from "../cluster/workloads.ts";
 import type { Context } from "../context.ts";
 import { holdFor, RECHECK_MS, type Hold } from "../hold.ts";
 import { FINALIZER } from "../names.ts";
+import { reconcilerFor } from "../reconciler.ts";
 import { MACHINE, type Machine } from "../resources/machine.ts";
 import { conditionOf, writeStatus } from "../runtime/conditions.ts";
 import { addFinalizer, hasFinalizer } from "../runtime/finalizers.ts";
 import { beside, isDeleting, keyOf, type KubeObject, type Name } from "../runtime/objects.ts";
-import { Reconciler, wakeOnChange, wakeOwner, type Outcome } from "../runtime/queue.ts";
+import { type Reconciler, wakeOwner, type Outcome } from "../runtime/queue.ts";
 import { decide } from "./decide.ts";
 import { StoreDigests } from "./goal.ts";
 import { observe } from "./observe.ts";
@@ -124,15 +125,9 @@ const bearingOf = (object: KubeObject | undefined) =>
   ];
 
 export function machineReconciler(context: Context, workloads: Workloads): Reconciler {
-  const { log, metrics, machines, playbooks, clusters, inventories, claims } = context;
+  const { machines, playbooks, clusters, inventories, claims } = context;
   const all = new Machines(context, workloads);
-  const reconciler = new Reconciler({
-    name: MACHINE.kind,
-    concurrency: 16,
-    log,
-    metrics,
-    reconcile: (key) => all.reconcile(key),
-  });
+  const reconciler = reconcilerFor(context, MACHINE, machines, "Ready", (key) => all.reconcile(key));
   const wakeIn = (cluster: Name, test: (machine: Machine) => boolean = () => true) => {
     for (const machine of context.machinesOf(cluster).filter(test)) reconciler.wake(machine.metadata);
   };
@@ -141,7 +136,6 @@ export function machineReconciler(context: Context, workloads: Workloads): Recon
   };
   const isUnsettled = (machine: Machine) => conditionOf(machine, "UpToDate")?.status !== "True";
 
-  wakeOnChange(reconciler, machines);
   wakeOwner(reconciler, playbooks, MACHINE);
   machines.onChange((now, before) => {
     const machine = now ?? before;

@@ -3,7 +3,7 @@ import { describeResult, hasSucceeded } from "../playbook/record.ts";
 import { Records } from "../records.ts";
 import { MACHINE, type Machine } from "../resources/machine.ts";
 import type { Result } from "../resources/playbook.ts";
-import { count, flag, object, oneOf, text, time, type TypeOf } from "../resources/schema.ts";
+import { count, flag, kubernetesVersion, object, oneOf, text, time, type TypeOf } from "../resources/schema.ts";
 
 const OPERATION = oneOf("A built-in playbook.", [
   "add_node",
@@ -21,7 +21,7 @@ const RUN = object(
     name: text("Its name."),
     operation: OPERATION,
     intent: INTENT,
-    version: text("The version that it installs."),
+    version: kubernetesVersion("The version that it installs."),
     settings: text("A digest of the settings that it applies, or empty if it cannot apply them all."),
     endpoint: text("A digest of those that concern the API's endpoint."),
     defersKubelet: flag("An upgrade that leaves kubelet until the other control planes have moved."),
@@ -55,7 +55,7 @@ const RECORD = object("A machine's past.", {
     "name",
   ]),
   caHash: text("The CA of the cluster that it has joined, if it is a control plane."),
-  version: text("The version that it has."),
+  version: kubernetesVersion("The version that it has."),
   upgrading: flag("An upgrade has begun there and not ended."),
   settings: text("A digest of the settings that it has, or empty if that is not known."),
   endpoint: text("A digest of those that concern the API's endpoint."),

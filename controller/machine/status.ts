@@ -4,7 +4,7 @@ import type { NodeSighting } from "../cluster/workloads.ts";
 import type { Hold } from "../hold.ts";
 import { FORCE_ANNOTATION } from "../names.ts";
 import type { MachineStatus } from "../resources/machine.ts";
-import { conditionOf, type Observation } from "../runtime/conditions.ts";
+import { conditionOf, observationOf, type Observation } from "../runtime/conditions.ts";
 import { isDeleting } from "../runtime/objects.ts";
 import { neededOperation } from "./decide.ts";
 import { hasJoined } from "./record.ts";
@@ -24,13 +24,7 @@ function nodeConditions({ machine, record }: View, sighting: NodeSighting): [Obs
   if (sighting.state === "unknown") {
     const [ready, healthy] = ["Ready", "NodeHealthy"].map((type) => conditionOf(machine, type));
     // A controller that has only just started has no news.
-    if (sighting.isConnecting && ready && healthy) {
-      const kept = (old: typeof ready) => ({
-        ...old,
-        status: old.status === "Unknown" ? undefined : old.status === "True",
-      });
-      return [kept(ready), kept(healthy)];
-    }
+    if (sighting.isConnecting && ready && healthy) return [observationOf(ready), observationOf(healthy)];
     return both({ status: undefined, reason: "ClusterUnreachable", message: sighting.message });
   }
   const { node } = sighting;

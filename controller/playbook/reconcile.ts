@@ -1,19 +1,13 @@
 import type { Context } from "../context.ts";
+import { reconcilerFor } from "../reconciler.ts";
 import { PLAYBOOK } from "../resources/playbook.ts";
-import { Reconciler, wakeOnChange, wakeOwner } from "../runtime/queue.ts";
+import { wakeOwner } from "../runtime/queue.ts";
 import { Runs, type RunOptions } from "./runs.ts";
 
 export function playbookReconciler(context: Context, options: RunOptions) {
-  const { log, metrics, playbooks, inventories, jobs } = context;
+  const { playbooks, inventories, jobs } = context;
   const runs: Runs = new Runs(context, options, (playbook) => reconciler.wake(playbook));
-  const reconciler = new Reconciler({
-    name: PLAYBOOK.kind,
-    concurrency: 16,
-    log,
-    metrics,
-    reconcile: (key) => runs.reconcile(key),
-  });
-  wakeOnChange(reconciler, playbooks);
+  const reconciler = reconcilerFor(context, PLAYBOOK, playbooks, "Succeeded", (key) => runs.reconcile(key));
   wakeOwner(reconciler, jobs, PLAYBOOK);
   inventories.onChange((now, before) => {
     if (!now || now.metadata.generation === before?.metadata.generation) return;

@@ -3,6 +3,7 @@ import { Counter, Gauge } from "prom-client";
 import type { Context } from "../context.ts";
 import { Held, holdFor, type Hold } from "../hold.ts";
 import { FINALIZER } from "../names.ts";
+import { INVENTORY } from "../resources/inventory.ts";
 import { PLAYBOOK, type Playbook, type Result } from "../resources/playbook.ts";
 import { milliseconds } from "../resources/schema.ts";
 import type { Confinement, RunReport } from "../run/protocol.ts";
@@ -146,6 +147,7 @@ export class Runs {
 
   /** Gives what begins the run, or what it waits for. */
   async #prepare(playbook: Playbook): Promise<Hold | (() => void)> {
+    const { api } = this.#context;
     if (this.#departure.isDue && playbook.spec.executor === "Confined") {
       await this.#departure.leaveUnless(this.#admission.count(({ executor }) => executor === "Confined") > 0);
       throw new Held("HandingOver", "The controller is moving to another node, and will run it there");
@@ -155,10 +157,11 @@ export class Runs {
       throw new Held("ReferenceMissing", `The Inventory ${playbook.spec.inventoryRef.name} does not exist`);
     this.#known.set(keyOf(playbook.metadata), { playbook });
     const hold = this.#admission.ask(ticketFor(playbook, inventory));
-    return (
-      hold ??
-      this.#executorOf(playbook).prepare(playbook, await requestFor(this.#context.api, playbook, inventory))
-    );
+    if (hold) return hold;
+    // An Inventory and a Playbook are often applied together, and the one's news may trail the other's.
+    const current = await api.get(INVENTORY, inventory.metadata);
+    if (current?.metadata.generation !== inventory.metadata.generation) return this.#prepare(playbook);
+    return this.#executorOf(playbook).prepare(playbook, await requestFor(api, playbook, inventory));
   }
 
   async #follow(playbook: Playbook, startTime: string): Promise<Outcome> {

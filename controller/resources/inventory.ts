@@ -33,7 +33,7 @@ const SPEC = object("The hosts, and how to reach them.", {
     default: "Known",
   },
   vars: variables("Variables for every host."),
-  hosts: mapOf("The hosts by name, each with its variables, such as `ansible_host`.", {
+  hosts: mapOf("The hosts by name, each with its variables, such as `ansible_host`. For none, write `{}`.", {
     ...variables("A host's variables."),
     nullable: true,
   }),

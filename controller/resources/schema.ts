@@ -52,7 +52,7 @@ export const reference = (description: string) =>
   object(description, { name: objectName("Its name, in this namespace.") }, ["name"]);
 
 export const kubernetesVersion = (description: string) =>
-  ({ ...text(description), pattern: "^v?[0-9]+\\.[0-9]+\\.[0-9]+$", maxLength: 32 }) as const;
+  ({ ...text(description), pattern: "^v?[1-9](\\.(0|[1-9][0-9]{0,3})){2}$" }) as const;
 
 const CONDITION = object(
   "One aspect of the state.",

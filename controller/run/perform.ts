@@ -28,6 +28,7 @@ function load(request: RunRequest, project: Project, hooks: RunHooks, reporter: 
     ...data.flatMap(({ values }) => entriesOf(values)),
     ...layerOf(nodeOf(vars, { file: "spec.vars", line: 1, column: 1 }), "Extra variables"),
     ["kubeconfig_path", kubeconfigPath(project)],
+    ["keelson_scratch_folder", project.folder.root],
   ]);
   if (hooks.podUid) extraVars.set("keelson_pod_uid", hooks.podUid);
   return new Run({

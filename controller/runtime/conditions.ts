@@ -21,7 +21,7 @@ export interface Condition {
   readonly lastTransitionTime: string;
 }
 
-interface Conditioned extends KubeObject {
+export interface Conditioned extends KubeObject {
   readonly status?: { readonly conditions?: readonly Condition[] };
 }
 
@@ -37,6 +37,14 @@ export function shortened(message: string, bytes: number): string {
 
 export const conditionOf = (object: Conditioned, type: string): Condition | undefined =>
   object.status?.conditions?.find((condition) => condition.type === type);
+
+/** A condition as it was observed, to be written again. */
+export const observationOf = ({ type, status, reason, message }: Condition): Observation => ({
+  type,
+  status: status === "Unknown" ? undefined : status === "True",
+  reason,
+  message,
+});
 
 function conditionFrom(
   object: Conditioned,

@@ -58,6 +58,15 @@ describe("cluster_ca_hash", () => {
     assert.match(refusal, /^The backup is of another cluster/);
   });
 
+  it("keeps backup from writing an archive that would go with the run", async () => {
+    const refusalOf = async (backup_path) =>
+      (await plan("backup", { cp1: cp() }, { backup_path }, { probe: { scratchFolder: "/scratch" } }))
+        .refusal;
+    for (const path of [undefined, "/scratch/project/etcd.tar.gz"])
+      assert.match(await refusalOf(path), /would be lost/);
+    assert.ok(!(await refusalOf("/volume/etcd.tar.gz")));
+  });
+
   it("makes another cluster a problem in status", async () => {
     const { report } = await plan("status", { cp1: cp(THEIRS) }, vars, NO_API);
     assert.match(report.problems[0], /^cp1: belongs to another cluster/);

@@ -71,7 +71,7 @@ describe("a cluster", function () {
 
   it("gives no host to two machines, even of different clusters", async () => {
     const tenant = await staged.tenant();
-    await Promise.all(["prod", "test"].map((name) => createCluster(tenant, { name })));
+    for (const name of ["prod", "test"]) await createCluster(tenant, { name });
     const machines = Array.from({ length: 8 }, (_, index) => `m${index}`);
     await Promise.all(
       machines.map((name, index) =>
@@ -187,6 +187,16 @@ describe("a cluster", function () {
     await createMachine(tenant, "worker", "Worker", "node2");
     const { status } = await tenant.until(MACHINE, "worker", ({ status }) => status?.version);
     assert.deepEqual([status.playbookRef.name, tenant.journal[1]], ["worker-2-add-node", "add_node node2"]);
+  });
+
+  it("does nothing for a machine whose record is damaged, and says so", async () => {
+    const tenant = await readyCluster(await staged.tenant(), { cp: "ControlPlane" });
+    const { annotations } = (await tenant.get(MACHINE, "cp")).metadata;
+    await tenant.annotate(MACHINE, "cp", { "keelson.dev/record-v1": '{"of": "cp", "version": "one"}' });
+    assert.match((await tenant.reason(MACHINE, "cp", "Ready", "Invalid")).message, /record-v1 of the KeelsonMachine cp is damaged/);
+    await tenant.annotate(MACHINE, "cp", annotations);
+    await tenant.reason(MACHINE, "cp", "Ready", "NodeReady");
+    assert.deepEqual(tenant.journal, ["add_node node1"]);
   });
 
   it("runs nothing again after a restore that has neither status, Playbooks nor claims", async () => {

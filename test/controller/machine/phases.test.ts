@@ -116,10 +116,7 @@ describe("a machine", function () {
     assert.deepEqual(await tenant.names(PLAYBOOK), ["cp-2-add-node", "cp-3-add-node", "cp-4-add-node"]);
   });
 
-  for (const [operation, change] of [
-    ["upgrade", { version: "1.34.3" }],
-    ["reconfigure", { vars: { kubelet_config: { maxPods: 50 } } }],
-  ]) {
+  for (const [operation, change] of Object.entries({ upgrade: { version: "1.34.3" }, reconfigure: { vars: { kubelet_config: { maxPods: 50 } } } })) {
     it(`shows a failed ${operation} in a condition of its own, while Ready follows the Node and the rollout halts`, async () => {
       const tenant = await readyCluster(await staged.tenant(), {
         cp: "ControlPlane",
@@ -238,7 +235,7 @@ describe("a machine", function () {
     // What the namespace's controller does next.
     await staged.server.mustRun([
       "delete",
-      "keelson,secrets,configmaps",
+      "secrets,configmaps,inv,khc,pb,kcl,km",
       "--all",
       "--wait=false",
       "-n",

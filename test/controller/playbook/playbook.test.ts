@@ -128,10 +128,7 @@ describe("a Playbook", function () {
     assert.deepEqual(tenant.journal, ["a node1", "c node2", "d node3", "b other"]);
   });
 
-  for (const [ending, spec] of [
-    ["it is deleted", {}],
-    ["its time is up", { timeout: "5s" }],
-  ]) {
+  for (const [ending, spec] of Object.entries({ "it is deleted": {}, "its time is up": { timeout: "3s" } })) {
     it(`stops its command when ${ending}`, async () => {
       const tenant = await staged.tenant();
       await tenant.run(
@@ -141,7 +138,7 @@ describe("a Playbook", function () {
       );
       if (spec.timeout) {
         const { result } = await tenant.phase(PLAYBOOK, "site", "Failed");
-        assert.deepEqual([result.reason, result.message], ["TimedOut", "It did not finish in 5s"]);
+        assert.deepEqual([result.reason, result.message], ["TimedOut", "It did not finish in 3s"]);
       } else {
         await waitFor("the command", () => tenant.journal.length > 0);
         await tenant.delete(PLAYBOOK, "site");

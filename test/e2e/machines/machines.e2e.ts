@@ -219,7 +219,7 @@ describe("the controller, in a cluster that the CLI built", function () {
       return lab.hosts.find(({ name }) => name === host);
     };
     const kubeadmRuns = async (host) =>
-      (await host.run("journalctl -o cat | grep -E '^Starting keelson-.*(init|join)' || true"))
+      (await host.run("journalctl -o cat | grep -E '^Starting keelson-kubeadm' || true"))
         .split("\n")
         .filter(Boolean).length;
     const ourFiles = (host) =>
