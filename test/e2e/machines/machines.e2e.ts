@@ -147,7 +147,6 @@ describe("the controller, in a cluster that the CLI built", function () {
       `--job-pod=${SHARED}/job-pod.yml`,
     ];
     const spec = { ...SHARED_VOLUME, containers: [{ ...SHARED_VOLUME.containers[0], args }] };
-    await kubectl("label", "namespace", "keelson-system", "pod-security.kubernetes.io/enforce-");
     await kubectl(
       "patch",
       "deployment/keelson-controller",
@@ -306,28 +305,30 @@ describe("the controller, in a cluster that the CLI built", function () {
     });
   });
 
-  it("upgrades its own cluster, handing over before its node is drained", async () => {
-    await patch("keelsoncluster/home", { paused: true, vars: { containerd_config: null } });
-    await patch("keelsoncluster/home", {
-      paused: false,
-      version: NEW,
-      vars: varsFor(NEW),
-      retry: { limit: 4 },
+  describe("upgrading its own", () => {
+    it("hands over before its node is drained", async () => {
+      await patch("keelsoncluster/home", { paused: true, vars: { containerd_config: null } });
+      await patch("keelsoncluster/home", {
+        paused: false,
+        version: NEW,
+        vars: varsFor(NEW),
+        retry: { limit: 4 },
+      });
+      await settled(["home-node1", "home-node2"], NEW);
+      const { items } = await home.get("nodes");
+      assert.deepEqual(
+        items.map(({ spec, status }) => [status.nodeInfo.kubeletVersion, spec.unschedulable]),
+        Array(2).fill([`v${NEW}`, undefined]),
+      );
+      const handedOver = (await home.get("events", "--field-selector=reason=HandingOver")).items.map(
+        ({ involvedObject }) => involvedObject.name,
+      );
+      assert.ok(handedOver.length > 0);
+      // A hand-over goes on in the same Playbook, so it costs no retry.
+      const succeeded = (await home.get("events", "--field-selector=reason=Completed")).items.map(
+        ({ involvedObject }) => involvedObject.name,
+      );
+      assert.ok(handedOver.includes(succeeded.findLast((name) => /^home-node2-\d+-upgrade$/.test(name))));
     });
-    await settled(["home-node1", "home-node2"], NEW);
-    const { items } = await home.get("nodes");
-    assert.deepEqual(
-      items.map(({ spec, status }) => [status.nodeInfo.kubeletVersion, spec.unschedulable]),
-      Array(2).fill([`v${NEW}`, undefined]),
-    );
-    const handedOver = (await home.get("events", "--field-selector=reason=HandingOver")).items.map(
-      ({ involvedObject }) => involvedObject.name,
-    );
-    assert.ok(handedOver.length > 0);
-    // A hand-over goes on in the same Playbook, so it costs no retry.
-    const succeeded = (await home.get("events", "--field-selector=reason=Completed")).items.map(
-      ({ involvedObject }) => involvedObject.name,
-    );
-    assert.ok(handedOver.includes(succeeded.findLast((name) => /^home-node2-\d+-upgrade$/.test(name))));
   });
 });
