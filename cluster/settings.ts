@@ -79,6 +79,10 @@ const CONDUCT = {
     default: true,
     description: "Let add_node create a cluster where there is none.",
   },
+  expect_new_cluster: {
+    ...OFF,
+    description: "Make add_node refuse control planes that hold a cluster already.",
+  },
   cluster_is_ending: {
     ...OFF,
     description: "Let reset clean members of the cluster with cluster_ca_hash while control planes stay up.",
@@ -131,6 +135,10 @@ export const NODE_SETTINGS = {
   node_subnet: { type: "string", description: "Picks the host's address that lies in this range." },
   node_labels: { ...TEXT_MAP, description: "Labels for the Node." },
   node_taints: { ...TEXT_LIST, description: "Taints for the Node, as KEY[=VALUE]:EFFECT." },
+  node_initial_taints: {
+    ...TEXT_LIST,
+    description: "Taints that the Node only registers with, for others to remove.",
+  },
   node_kubelet_config: { ...OVERRIDES, description: "Merged into this node's KubeletConfiguration." },
   kubelet_extra_args: { ...TEXT_MAP, description: "Flags for kubelet, without their dashes." },
   containerd_config: { ...OVERRIDES, description: "Merged into containerd's config.toml." },

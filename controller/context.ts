@@ -1,9 +1,9 @@
-import type { Cluster } from "./resources/cluster.ts";
-import { CLUSTER } from "./resources/cluster.ts";
+import { CLUSTER, type Cluster } from "./resources/cluster.ts";
 import { HOST_CLAIM, type HostClaim } from "./resources/host-claim.ts";
 import { INVENTORY, type Inventory } from "./resources/inventory.ts";
 import { MACHINE, type Machine } from "./resources/machine.ts";
 import { PLAYBOOK, type Playbook } from "./resources/playbook.ts";
+import { POOL, type Pool } from "./resources/pool.ts";
 import type { Api } from "./runtime/api.ts";
 import { Cache } from "./runtime/cache.ts";
 import { Events } from "./runtime/events.ts";
@@ -32,6 +32,7 @@ export class Context {
   readonly playbooks: Cache<Playbook>;
   readonly clusters: Cache<Cluster>;
   readonly machines: Cache<Machine>;
+  readonly pools: Cache<Pool>;
   readonly claims: Cache<HostClaim>;
   readonly jobs: Cache<Job>;
 
@@ -39,6 +40,7 @@ export class Context {
   readonly clustersOn: (inventory: Name) => Cluster[];
   readonly playbooksOn: (inventory: Name) => Playbook[];
   readonly machinesOf: (cluster: Name) => Machine[];
+  readonly poolsOf: (cluster: Name) => Pool[];
   readonly claimsOf: (machine: Name) => HostClaim[];
   /** By the owner's name alone, so the caller has to check its uid. */
   readonly playbooksOf: (owner: Name) => Playbook[];
@@ -52,6 +54,7 @@ export class Context {
     this.playbooks = new Cache(api, PLAYBOOK, { log });
     this.clusters = new Cache(api, CLUSTER, { log });
     this.machines = new Cache(api, MACHINE, { log });
+    this.pools = new Cache(api, POOL, { log });
     this.claims = new Cache(api, HOST_CLAIM, { log });
     this.jobs = new Cache(api, JOB, { log, labelSelector: PLAYBOOK_LABEL });
 
@@ -59,13 +62,22 @@ export class Context {
     this.clustersOn = referring(this.clusters, ({ spec }) => spec.inventoryRef.name);
     this.playbooksOn = referring(this.playbooks, ({ spec }) => spec.inventoryRef.name);
     this.machinesOf = referring(this.machines, ({ spec }) => spec.clusterRef.name);
+    this.poolsOf = referring(this.pools, ({ spec }) => spec.clusterRef.name);
     this.claimsOf = referring(this.claims, ({ spec }) => spec.machine);
     this.playbooksOf = referring(this.playbooks, (playbook) => controllerOf(playbook)?.name);
   }
 
   /** Resolves once every cache is full. */
   async start(signal: AbortSignal): Promise<void> {
-    const caches = [this.inventories, this.playbooks, this.clusters, this.machines, this.claims, this.jobs];
+    const caches = [
+      this.inventories,
+      this.playbooks,
+      this.clusters,
+      this.machines,
+      this.pools,
+      this.claims,
+      this.jobs,
+    ];
     await Promise.all(caches.map((cache) => cache.start(signal)));
   }
 }

@@ -6,20 +6,22 @@ import { KeelsonError } from "../engine/errors.ts";
 import { clusterReconciler } from "./cluster/reconcile.ts";
 import { Workloads } from "./cluster/workloads.ts";
 import { Context } from "./context.ts";
-import { LEASE_NAME } from "./install/pod.ts";
+import { LEASE_NAME, LEASE_NAMESPACE } from "./install/pod.ts";
 import { inventoryReconciler } from "./inventory/reconcile.ts";
+import { Goals } from "./machine/goal.ts";
+import { quarantineReconciler } from "./machine/quarantine.ts";
 import { machineReconciler } from "./machine/reconcile.ts";
 import { playbookReconciler } from "./playbook/reconcile.ts";
 import type { RunOptions } from "./playbook/runs.ts";
-import { Api } from "./runtime/api.ts";
+import { poolReconciler } from "./pool/reconcile.ts";
+import { RESOURCES } from "./resources/index.ts";
+import { Api, ApiError } from "./runtime/api.ts";
 import { serveEndpoints } from "./runtime/endpoints.ts";
 import { lead } from "./runtime/lease.ts";
 import type { Log } from "./runtime/log.ts";
 import { Metrics } from "./runtime/metrics.ts";
 
 export interface ControllerOptions extends RunOptions {
-  /** Where the Lease is. By default, the pod's or the kubeconfig's namespace. */
-  readonly namespace?: string;
   readonly leaseSeconds: number;
   readonly address?: string;
   readonly port: number;
@@ -39,11 +41,14 @@ async function reconcileAll(
   await context.start(working);
   if (working.aborted) return;
   const workloads = new Workloads(context.log, working);
+  const goals = new Goals(context);
   const { reconciler, runs } = playbookReconciler(context, options);
   const others = [
     inventoryReconciler(context),
     clusterReconciler(context, workloads),
-    machineReconciler(context, workloads),
+    machineReconciler(context, workloads, goals),
+    poolReconciler(context, workloads, goals),
+    quarantineReconciler(context),
   ];
   runs.resume();
   onStart();
@@ -55,10 +60,23 @@ async function reconcileAll(
   if (!leading.aborted) await Promise.allSettled(stopped.map((playbook) => runs.reconcile(playbook)));
 }
 
+/** Any other trouble with the API may pass, and is logged while it lasts. */
+async function requireDefinitions(api: Api): Promise<void> {
+  for (const resource of RESOURCES) {
+    await api.get(resource, { namespace: LEASE_NAMESPACE, name: LEASE_NAME }).catch((error: unknown) => {
+      if (!(error instanceof ApiError && error.status === 404)) return;
+      throw new KeelsonError(`The cluster has no CRD for ${resource.kind}`, {
+        hint: "Apply `keelson manifests --crds`.",
+      });
+    });
+  }
+}
+
 /** Runs until `signal` aborts. Throws if it loses its Lease, since a fresh process is the safe way to stand by again. */
 export async function runController(options: ControllerOptions): Promise<void> {
   const { log, signal, leaseSeconds, address, port } = options;
   const api = Api.fromEnvironment();
+  await requireDefinitions(api.until(AbortSignal.timeout(10_000)));
   const metrics = new Metrics();
   const leader = new Gauge({
     name: "keelson_leader",
@@ -78,7 +96,7 @@ export async function runController(options: ControllerOptions): Promise<void> {
   const identity = `${hostname()}_${randomUUID()}`;
   const lease = {
     name: LEASE_NAME,
-    namespace: options.namespace ?? api.namespace,
+    namespace: LEASE_NAMESPACE,
     identity,
     leaseSeconds,
     log,

@@ -7,6 +7,13 @@ import type { KubeObject } from "./runtime/objects.ts";
 export const FINALIZER = `${GROUP}/cleanup`;
 export const RETRY_ANNOTATION = `${GROUP}/retry`;
 export const FORCE_ANNOTATION = `${GROUP}/force-delete`;
+/** `delete_node` goes ahead although the host does not answer. */
+export const DEAD_ANNOTATION = `${GROUP}/presumed-dead`;
+export const DELETE_FIRST_ANNOTATION = `${GROUP}/delete-first`;
+export const REPLACE_ANNOTATION = `${GROUP}/replace`;
+/** A pool's leave for one of its machines to upgrade or reconfigure. */
+export const TURN_ANNOTATION = `${GROUP}/turn`;
+export const POOL_LABEL = `${GROUP}/pool`;
 export const CLUSTER_LABEL = `${GROUP}/cluster`;
 export const MACHINE_LABEL = `${GROUP}/machine`;
 export const PLAYBOOK_LABEL = `${GROUP}/playbook`;
@@ -32,5 +39,5 @@ export function nameFrom(base: string, suffix: string, limit = MAX_NAME_LENGTH):
 
 export const labelFrom = (base: string, suffix = ""): string => nameFrom(base, suffix, MAX_LABEL_LENGTH);
 
-export const isForced = (object: KubeObject | undefined): boolean =>
-  object?.metadata.annotations?.[FORCE_ANNOTATION] === "true";
+export const isAnnotated = ({ metadata }: KubeObject, name: string): boolean =>
+  metadata.annotations?.[name] === "true";

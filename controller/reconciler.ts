@@ -19,7 +19,11 @@ export function reconcilerFor<Item extends Conditioned>(
     const hold = holdFor(error);
     const item = cache.get(key);
     const others = (item?.status?.conditions ?? []).filter(({ type }) => type !== summary).map(observationOf);
-    if (item) await writeStatus(api, kind, item, item.status ?? {}, [{ type: summary, status: undefined, ...hold }, ...others]);
+    if (item)
+      await writeStatus(api, kind, item, item.status ?? {}, [
+        { type: summary, status: undefined, ...hold },
+        ...others,
+      ]);
     return hold;
   }
   const reconciler = new Reconciler({

@@ -50,7 +50,6 @@ export const controllerCommand = (flags: ControllerFlags): Promise<number> =>
   exitCodeOf(async () => {
     const pod = ownPod();
     await runController({
-      namespace: flags.namespace,
       leaseSeconds: flags.leaseSeconds,
       address: flags.address ?? (process.env.KUBERNETES_SERVICE_HOST ? undefined : "127.0.0.1"),
       port: flags.port,

@@ -2,7 +2,6 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseWholeNumber } from "../../engine/transport/target.ts";
 
 export interface ControllerFlags {
-  readonly namespace?: string;
   readonly leaseSeconds: number;
   readonly address?: string;
   readonly port: number;
@@ -27,7 +26,6 @@ const repeated = (value: string, earlier: readonly string[] = []) => [...earlier
 export const defineControllerFlags = (command: Command): Command =>
   command
     .description("Reconcile Keelson's resources, in a cluster or from KUBECONFIG")
-    .option("-n, --namespace <name>", "where its Lease is (default: the pod's or the kubeconfig's namespace)")
     .option("--lease-seconds <seconds>", "how long a standby waits for a dead leader", between(2, 3600), 15)
     .option(
       "--address <address>",

@@ -51,16 +51,16 @@ export function parseTaint(text: string): Taint | undefined {
   return value ? { key, value, effect } : { key, effect };
 }
 
-const taintId = ({ key, effect }: Taint) => `${key}:${effect}`;
+export const taintId = ({ key, effect }: Taint): string => `${key}:${effect}`;
 
-/** The merge patch that gives `node` this metadata, or undefined if it has it. Others' entries stay. */
-export function nodePatch(node: KubeNode, wanted: NodeMetadata) {
+/** The merge patch that gives `node` this metadata, or undefined if it has it. Others' entries stay: the annotation `list` says which are ours. */
+export function nodePatch(node: KubeNode, wanted: NodeMetadata, list = MANAGED) {
   const { labels = {}, annotations = {}, resourceVersion } = node.metadata;
   const taints = node.spec?.taints ?? [];
   // A label's key has no colon and a taint's id has one, so they can share a list.
   const managed = [...Object.keys(wanted.labels), ...wanted.taints.map(taintId)].sort();
   const dropped = [
-    ...(annotations[MANAGED]?.split(",") ?? []),
+    ...(annotations[list]?.split(",") ?? []),
     ...(wanted.liftedTaints ?? []).map(taintId),
   ].filter((id) => !managed.includes(id));
 
@@ -71,7 +71,7 @@ export function nodePatch(node: KubeNode, wanted: NodeMetadata) {
   const annotationChanges: [string, string][] = Object.entries(wanted.annotations).filter(
     ([key]) => annotations[key] === undefined,
   );
-  if ((annotations[MANAGED] ?? "") !== managed.join()) annotationChanges.push([MANAGED, managed.join()]);
+  if ((annotations[list] ?? "") !== managed.join()) annotationChanges.push([list, managed.join()]);
 
   const isSame = (a: Taint, b: Taint) => taintId(a) === taintId(b) && (a.value ?? "") === (b.value ?? "");
   const kept = taints.filter((taint) =>

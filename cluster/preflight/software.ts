@@ -2,7 +2,7 @@
 import semver from "semver";
 import { KeelsonError } from "../../engine/errors.ts";
 import type { Configurations } from "../api/cluster.ts";
-import { CONTROL_PLANE_ROLE, parseTaint } from "../api/nodes.ts";
+import { CONTROL_PLANE_ROLE, parseTaint, taintId } from "../api/nodes.ts";
 import { selectArtifacts } from "../artifacts/select.ts";
 import type { Supply } from "../artifacts/supply.ts";
 import { ownedFilesOf } from "../config/files.ts";
@@ -53,7 +53,12 @@ export const ignoredChecksOf = ({ settings, state }: Target, release: Release): 
 ];
 
 export function registrationOf(host: Target, release: Release): Registration {
-  const { taints } = metadataOf(host);
+  const kept = metadataOf(host).taints;
+  const initial = host.settings.node_initial_taints.flatMap((text) => parseTaint(text) ?? []);
+  const taints = [
+    ...kept,
+    ...initial.filter((taint) => !kept.some((other) => taintId(other) === taintId(taint))),
+  ];
   const isDedicated = !host.worker && !taints.some(({ key }) => key === CONTROL_PLANE_TAINT.key);
   return {
     name: host.settings.node_name,

@@ -22,7 +22,9 @@ export interface Decision {
 }
 
 /** Which cluster the user means. */
-export type Intent = Partial<Pick<ClusterSettings, "create_cluster" | "cluster_ca_hash">>;
+export type Intent = Partial<
+  Pick<ClusterSettings, "create_cluster" | "expect_new_cluster" | "cluster_ca_hash">
+>;
 
 type Refusal = Omit<Problem, "hosts">;
 
@@ -131,6 +133,15 @@ export function decideMembership(hosts: readonly Candidate[], intent: Intent = {
   const clusterExists = holders.length > 0;
   const obstacles = caProblems(hosts, intent);
   if (!clusterExists && !mayCreate(intent)) obstacles.push(nothingToJoin(intent));
+  const used = intent.expect_new_cluster ? controlPlanes.filter(({ kubeadm }) => kubeadm?.caHash) : [];
+  if (used.length > 0) {
+    const hint = "Adopt that cluster, or reset the host.";
+    obstacles.push({
+      hosts: used.map(({ name }) => name),
+      message: "holds a cluster already, but a new one is expected",
+      hint,
+    });
+  }
   if (obstacles.length > 0) return { actions: new Map(), problems: obstacles };
 
   const { host: initialiser, problems } = clusterExists

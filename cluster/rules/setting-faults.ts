@@ -2,7 +2,7 @@
 import { isIPv4 } from "node:net";
 import { isMap } from "../../engine/values.ts";
 import { isRange, networkOf, overlap, prefixLength } from "../addresses.ts";
-import { parseTaint } from "../api/nodes.ts";
+import { parseTaint, taintId } from "../api/nodes.ts";
 import { isMirrorUrl } from "../artifacts/upstream.ts";
 import { valueAt } from "../config/overrides.ts";
 import { proxyFaults } from "../config/proxy.ts";
@@ -98,6 +98,17 @@ export function* clusterFaults(settings: ClusterSettings): Generator<string> {
   }
 }
 
+function* taintFaults(name: string, texts: readonly string[]): Generator<string> {
+  const ids = new Set<string>();
+  for (const text of texts) {
+    const taint = parseTaint(text);
+    if (!taint || !isLabel(taint.key, taint.value)) {
+      yield `${name} has '${text}', which is not KEY[=VALUE]:NoSchedule, PreferNoSchedule or NoExecute`;
+    } else if (ids.has(taintId(taint))) yield `${name} has ${taintId(taint)} twice`;
+    else ids.add(taintId(taint));
+  }
+}
+
 export function* nodeFaults(name: string, settings: NodeSettings): Generator<string> {
   const { node_address, node_subnet, node_labels, node_taints, kubelet_extra_args } = settings;
   if (!DNS_NAME.test(name) || name.length > 63) {
@@ -112,15 +123,8 @@ export function* nodeFaults(name: string, settings: NodeSettings): Generator<str
   }
   yield* registryFaults(settings.registries);
   yield* proxyFaults(settings);
-  const taintIds = new Set<string>();
-  for (const text of node_taints) {
-    const taint = parseTaint(text);
-    const id = `${taint?.key}:${taint?.effect}`;
-    if (!taint || !isLabel(taint.key, taint.value)) {
-      yield `node_taints has '${text}', which is not KEY[=VALUE]:NoSchedule, PreferNoSchedule or NoExecute`;
-    } else if (taintIds.has(id)) yield `node_taints has ${id} twice`;
-    taintIds.add(id);
-  }
+  yield* taintFaults("node_taints", node_taints);
+  yield* taintFaults("node_initial_taints", settings.node_initial_taints);
   for (const [flag, value] of Object.entries(kubelet_extra_args)) {
     // The flags go into one variable, which systemd splits at spaces.
     if (!/^[a-z][a-z0-9-]*$/.test(flag) || /[\s"'\\]/.test(value)) {

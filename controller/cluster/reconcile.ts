@@ -8,7 +8,8 @@ import { storesOf } from "../playbook/request.ts";
 import { protect } from "../protection.ts";
 import { reconcilerFor } from "../reconciler.ts";
 import { CLUSTER, type Cluster } from "../resources/cluster.ts";
-import { MACHINE } from "../resources/machine.ts";
+import { MACHINE, type Machine } from "../resources/machine.ts";
+import { POOL, type Pool } from "../resources/pool.ts";
 import { writeStatus } from "../runtime/conditions.ts";
 import { addFinalizer, hasFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
 import { SECRET } from "../runtime/kinds.ts";
@@ -39,10 +40,12 @@ async function reconcile(key: Name, context: Context, workloads: Workloads): Pro
   let cluster = context.clusters.get(key);
   if (!cluster || (isDeleting(cluster) && !hasFinalizer(cluster, FINALIZER))) return workloads.forget(key);
   const machines = context.machinesOf(key).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-  if (isDeleting(cluster) && machines.length === 0) return finalize(cluster, context);
+  const pools = context.poolsOf(key);
+  if (isDeleting(cluster) && machines.length + pools.length === 0) return finalize(cluster, context);
   cluster = await addFinalizer(api, CLUSTER, cluster, FINALIZER);
   // The machines see to the order: workers, then control planes.
   if (isDeleting(cluster) && !cluster.spec.paused) {
+    for (const pool of pools.filter((one) => !isDeleting(one))) await api.delete(POOL, pool);
     for (const machine of machines.filter((one) => !isDeleting(one))) await api.delete(MACHINE, machine);
   }
 
@@ -63,7 +66,8 @@ async function reconcile(key: Name, context: Context, workloads: Workloads): Pro
   const secret = await api.get(SECRET, kubeconfigName(cluster));
   const kubeconfig = kubeconfigIn(secret, cluster, origin.caHash);
   if (origin.caHash) workloads.use(key, kubeconfig?.text);
-  const { fields, conditions } = statusOf(cluster, origin, members, kubeconfig);
+  const hasInventory = !!context.inventories.get(beside(cluster, cluster.spec.inventoryRef.name));
+  const { fields, conditions } = statusOf(cluster, origin, members, kubeconfig, hasInventory);
   await writeStatus(api, CLUSTER, cluster, fields, [
     ...conditions,
     kubeconfigCondition(secret, kubeconfig, origin.caHash),
@@ -72,11 +76,15 @@ async function reconcile(key: Name, context: Context, workloads: Workloads): Pro
 }
 
 export function clusterReconciler(context: Context, workloads: Workloads): Reconciler {
-  const { clusters, machines } = context;
-  const reconciler = reconcilerFor(context, CLUSTER, clusters, "Ready", (key) => reconcile(key, context, workloads));
-  machines.onChange((now, before) => {
-    const machine = now ?? before;
-    if (machine) reconciler.wake(beside(machine, machine.spec.clusterRef.name));
-  });
+  const { clusters, machines, pools } = context;
+  const reconciler = reconcilerFor(context, CLUSTER, clusters, "Ready", (key) =>
+    reconcile(key, context, workloads),
+  );
+  function wakeCluster(now: Machine | Pool | undefined, before: Machine | Pool | undefined) {
+    const part = now ?? before;
+    if (part) reconciler.wake(beside(part, part.spec.clusterRef.name));
+  }
+  machines.onChange(wakeCluster);
+  pools.onChange(wakeCluster);
   return reconciler;
 }

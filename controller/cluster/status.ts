@@ -50,6 +50,7 @@ export function statusOf(
   origin: ClusterRecord,
   members: readonly Member[],
   kubeconfig: Kubeconfig | undefined,
+  hasInventory: boolean,
 ) {
   const versions = joinedControlPlanes(members).flatMap(({ record }) => semver.valid(record.version) ?? []);
   const { paused = false } = cluster.spec;
@@ -67,8 +68,10 @@ export function statusOf(
     machines: members.length,
     readyMachines: members.filter(isReady).length,
   };
+  const message = `The Inventory ${cluster.spec.inventoryRef.name} does not exist`;
+  const lacking = { status: false, reason: "ReferenceMissing", message };
   const conditions: Observation[] = [
-    { type: "Ready", ...ready(cluster, origin, members) },
+    { type: "Ready", ...(hasInventory ? ready(cluster, origin, members) : lacking) },
     { type: "Initialized", ...initialized(origin, members) },
     { type: "Paused", status: paused, reason: paused ? "Paused" : "NotPaused" },
   ];

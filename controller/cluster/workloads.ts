@@ -1,133 +1,186 @@
-// The Nodes of the clusters that we manage, as their own API servers report them.
+// The clusters that we manage, as their own API servers report them.
 import { isDeepStrictEqual } from "node:util";
-import { textAt, valueAt } from "../../cluster/config/overrides.ts";
-import { isList, type Value } from "../../engine/values.ts";
-import { Api } from "../runtime/api.ts";
-import { Cache } from "../runtime/cache.ts";
-import { NODE, type Node } from "../runtime/kinds.ts";
+import PQueue from "p-queue";
+import { isReady } from "../../cluster/api/nodes.ts";
+import { STATIC_PODS } from "../../cluster/host/static-pods.ts";
+import { plainVersion } from "../../cluster/rules/skew.ts";
+import { messageOf } from "../../engine/errors.ts";
+import { Api, isConflict } from "../runtime/api.ts";
+import { Cache, type CacheOptions } from "../runtime/cache.ts";
+import { NODE, PERSISTENT_VOLUME, POD, type Node, type Pod } from "../runtime/kinds.ts";
 import type { Log } from "../runtime/log.ts";
-import { keyOf, type Name } from "../runtime/objects.ts";
+import { keyOf, type Kind, type KubeObject, type Name } from "../runtime/objects.ts";
+import { isLocalTo, trimmedNode, trimmedPod } from "./sightings.ts";
 
 export type NodeSighting =
   | { readonly state: "seen"; readonly node: Node | undefined }
   /** While `isConnecting`, no attempt has ended yet. */
   | { readonly state: "unknown"; readonly message: string; readonly isConnecting: boolean };
 
+export const kubeletVersionIn = (sighting: NodeSighting | undefined): string | undefined =>
+  plainVersion(sighting?.state === "seen" ? sighting.node?.status?.nodeInfo?.kubeletVersion : undefined);
+
 /** `node` is undefined if any of them may have changed. */
 type Handler = (cluster: Name, node: string | undefined) => void;
 
-interface Workload {
-  readonly kubeconfig: string | undefined;
-  readonly closer: AbortController;
-  readonly link?: { readonly api: Api; readonly nodes: Cache<Node> };
-  isConnecting: boolean;
-}
+/** Twice as many Nodes as Kubernetes supports. */
+const MAX_OBJECTS = 10_000;
+const LIST_TIMEOUT_MS = 5000;
+const SYSTEM = "kube-system";
 
-/** Twice what Kubernetes supports. */
-const MAX_NODES = 10_000;
-const MAX_ITEMS = 16;
-const MAX_TEXT_LENGTH = 512;
+/** The link to one cluster's API. */
+export class Workload {
+  readonly kubeconfig: string;
+  readonly #closer = new AbortController();
+  readonly #api: Api;
+  readonly #nodes: Cache<Node>;
+  readonly #staticPods: Cache<Pod>;
+  readonly #announce: (node: string) => void;
+  readonly #patches = new PQueue({ concurrency: 4, interval: 1000, intervalCap: 50 });
+  readonly #patching = new Set<string>();
+  readonly #failures = new Map<string, string | undefined>();
+  #isConnecting = true;
 
-/** Only what machines report, with no heartbeats. The server is a tenant's, so nothing is taken on trust. */
-function trimmed(node: Node): Node {
-  const text = (root: unknown, ...path: string[]) => textAt(root, ...path)?.slice(0, MAX_TEXT_LENGTH) ?? "";
-  const items = (name: string): readonly Value[] => {
-    const list = valueAt(node, "status", name);
-    return isList(list) ? list.slice(0, MAX_ITEMS) : [];
-  };
-  const [name, uid, resourceVersion] = [
-    text(node, "metadata", "name"),
-    text(node, "metadata", "uid"),
-    text(node, "metadata", "resourceVersion"),
-  ];
-  return {
-    metadata: { name, namespace: "", uid, resourceVersion, creationTimestamp: "" },
-    spec: { providerID: text(node, "spec", "providerID") || undefined },
-    status: {
-      addresses: items("addresses").map((item) => ({
-        type: text(item, "type"),
-        address: text(item, "address"),
-      })),
-      conditions: items("conditions").map((item) => ({
-        type: text(item, "type"),
-        status: text(item, "status"),
-        message: text(item, "message"),
-      })),
-      nodeInfo: { kubeletVersion: text(node, "status", "nodeInfo", "kubeletVersion") },
-    },
-  };
+  /** `kubeconfig` must have nothing but a server and inline credentials. */
+  constructor(kubeconfig: string, log: Log, announce: (node?: string) => void) {
+    const { signal } = this.#closer;
+    const api = Api.fromKubeconfig(kubeconfig, signal);
+    function follow<Item extends KubeObject>(
+      kind: Kind<Item>,
+      trim: (item: Item) => Item,
+      scope: Partial<CacheOptions<Item>>,
+    ) {
+      let count = 0;
+      const bounded = (item: Item) => {
+        if (count > MAX_OBJECTS) throw new Error(`it lists more than ${MAX_OBJECTS} ${kind.plural}`);
+        return trim(item);
+      };
+      const cache = new Cache(api, kind, { ...scope, trim: bounded, log });
+      cache.onChange((now, before) => {
+        count += Number(now !== undefined) - Number(before !== undefined);
+        const [a, b] = [now, before].map(
+          (item) => item && { ...item, metadata: { ...item.metadata, resourceVersion: "" } },
+        );
+        if (cache.failure === undefined && !isDeepStrictEqual(a, b)) announce((now ?? before)?.metadata.name);
+      });
+      cache.onFailureChange(() => announce());
+      void cache.start(signal);
+      return cache;
+    }
+    this.kubeconfig = kubeconfig;
+    this.#api = api;
+    this.#announce = announce;
+    this.#nodes = follow(NODE, trimmedNode, {});
+    this.#staticPods = follow(POD, trimmedPod, { namespace: SYSTEM, labelSelector: "tier=control-plane" });
+    this.#nodes.onFailureChange(() => (this.#isConnecting = false));
+  }
+
+  close(): void {
+    this.#closer.abort();
+    this.#patches.clear();
+  }
+
+  sight(name: string): NodeSighting {
+    const { failure } = this.#nodes;
+    if (failure === undefined) return { state: "seen", node: this.#nodes.get({ namespace: "", name }) };
+    return {
+      state: "unknown",
+      message: `The cluster's API does not answer: ${failure}`,
+      isConnecting: this.#isConnecting,
+    };
+  }
+
+  /** The control-plane components on a Node that are not Ready. Undefined if that is not known. */
+  ailingComponents(node: string): string[] | undefined {
+    if (this.#staticPods.failure !== undefined) return undefined;
+    return STATIC_PODS.filter(
+      (name) => !this.#staticPods.get({ namespace: SYSTEM, name: `${name}-${node}` })?.status?.isReady,
+    );
+  }
+
+  /** Why Nodes that look down may not be. */
+  doubt(): string | undefined {
+    if (this.#nodes.failure !== undefined) return "the cluster's API does not answer";
+    const nodes = this.#nodes.all();
+    return 2 * nodes.filter(isReady).length < nodes.length ? "most Nodes look down" : undefined;
+  }
+
+  /** Those of `nodes` to which a PersistentVolume is tied. */
+  async withLocalVolumes(nodes: readonly string[]): Promise<string[]> {
+    const volumes = await this.#api.until(AbortSignal.timeout(LIST_TIMEOUT_MS)).list(PERSISTENT_VOLUME);
+    return nodes.filter((node) => volumes.some((volume) => isLocalTo(volume, node)));
+  }
+
+  /** Waits for no answer, or a slow server could hold up other clusters. Gives the last attempt's failure, if any. */
+  patchNode({ metadata }: Node, patch: object): string | undefined {
+    const { name } = metadata;
+    const send = async () => {
+      const failure = await this.#api.patch(NODE, metadata, patch).then(
+        () => undefined,
+        (error: unknown) => (isConflict(error) ? undefined : messageOf(error)),
+      );
+      const isNews = failure !== this.#failures.get(name);
+      this.#patching.delete(name);
+      this.#failures.set(name, failure);
+      if (isNews || failure === undefined) this.#announce(name);
+    };
+    if (!this.#patching.has(name)) {
+      this.#patching.add(name);
+      void this.#patches.add(send);
+    }
+    return this.#failures.get(name);
+  }
 }
 
 export class Workloads {
   readonly #log: Log;
   readonly #signal: AbortSignal;
-  readonly #workloads = new Map<string, Workload>();
+  /** Null for a cluster that has no kubeconfig. */
+  readonly #workloads = new Map<string, Workload | null>();
   readonly #handlers: Handler[] = [];
 
   constructor(log: Log, signal: AbortSignal) {
     this.#log = log;
     this.#signal = signal;
+    signal.addEventListener("abort", () => this.#workloads.forEach((workload) => workload?.close()));
   }
 
   onChange(handler: Handler): void {
     this.#handlers.push(handler);
   }
 
-  /** `kubeconfig` must have nothing but a server and inline credentials. Without one, a link that exists stays. */
+  /** Without a `kubeconfig`, a link that exists stays. */
   use(cluster: Name, kubeconfig: string | undefined): void {
-    const known = this.#workloads.get(keyOf(cluster));
-    if (known && (kubeconfig === undefined || kubeconfig === known.kubeconfig)) return;
-    known?.closer.abort();
-    const closer = new AbortController();
-    const link = kubeconfig === undefined ? undefined : this.#connect(cluster, kubeconfig, closer.signal);
-    this.#workloads.set(keyOf(cluster), { kubeconfig, closer, link, isConnecting: link !== undefined });
-    if (!link) this.#announce(cluster);
+    const key = keyOf(cluster);
+    const known = this.#workloads.get(key);
+    const isSame = known !== undefined && (kubeconfig === undefined || kubeconfig === known?.kubeconfig);
+    if (isSame || this.#signal.aborted) return;
+    const announce = (node?: string) => this.#handlers.forEach((handler) => handler(cluster, node));
+    known?.close();
+    this.#workloads.set(
+      key,
+      kubeconfig === undefined ? null : new Workload(kubeconfig, this.#log.child({ cluster: key }), announce),
+    );
+    if (kubeconfig === undefined) announce();
   }
 
   forget(cluster: Name): void {
-    this.#workloads.get(keyOf(cluster))?.closer.abort();
+    this.of(cluster)?.close();
     this.#workloads.delete(keyOf(cluster));
   }
 
-  sight(cluster: Name, name: string): NodeSighting {
-    const { link, isConnecting = true } = this.#workloads.get(keyOf(cluster)) ?? {};
-    if (link && link.nodes.failure === undefined)
-      return { state: "seen", node: link.nodes.get({ namespace: "", name }) };
-    const message = link
-      ? `The cluster's API does not answer: ${link.nodes.failure}`
-      : "The cluster has no kubeconfig";
-    return { state: "unknown", message, isConnecting };
+  of(cluster: Name): Workload | undefined {
+    return this.#workloads.get(keyOf(cluster)) ?? undefined;
   }
 
-  async setProviderId(cluster: Name, node: Node, providerID: string): Promise<void> {
-    await this.#workloads.get(keyOf(cluster))?.link?.api.patch(NODE, node.metadata, { spec: { providerID } });
-  }
-
-  #connect(cluster: Name, kubeconfig: string, closed: AbortSignal): Workload["link"] {
-    const signal = AbortSignal.any([this.#signal, closed]);
-    const api = Api.fromKubeconfig(kubeconfig, signal);
-    let count = 0;
-    const trim = (node: Node) => {
-      if (count > MAX_NODES) throw new Error(`it lists more than ${MAX_NODES} Nodes`);
-      return trimmed(node);
-    };
-    const nodes = new Cache(api, NODE, { trim, log: this.#log.child({ cluster: keyOf(cluster) }) });
-    nodes.onChange((now, before) => {
-      count += Number(now !== undefined) - Number(before !== undefined);
-      const [a, b] = [now, before].map((node) => node && [node.spec, node.status]);
-      if (nodes.failure === undefined && !isDeepStrictEqual(a, b))
-        this.#announce(cluster, (now ?? before)?.metadata.name);
-    });
-    nodes.onFailureChange(() => {
-      const workload = this.#workloads.get(keyOf(cluster));
-      if (workload?.link?.nodes === nodes) workload.isConnecting = false;
-      this.#announce(cluster);
-    });
-    void nodes.start(signal);
-    return { api, nodes };
-  }
-
-  #announce(cluster: Name, node?: string): void {
-    for (const handler of this.#handlers) handler(cluster, node);
+  sight(cluster: Name, node: string): NodeSighting {
+    const isConnecting = !this.#workloads.has(keyOf(cluster));
+    return (
+      this.of(cluster)?.sight(node) ?? {
+        state: "unknown",
+        message: "The cluster has no kubeconfig",
+        isConnecting,
+      }
+    );
   }
 }

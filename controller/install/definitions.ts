@@ -4,6 +4,12 @@ import { schemaOf, type ApiSchema } from "./api-schema.ts";
 
 const AGE = { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" };
 
+const SCALE = {
+  specReplicasPath: ".spec.replicas",
+  statusReplicasPath: ".status.replicas",
+  labelSelectorPath: ".status.selector",
+};
+
 const ANY_VALUE: ApiSchema = { "x-kubernetes-preserve-unknown-fields": true, nullable: true };
 
 /** A CRD may not close an object with `additionalProperties: false`. */
@@ -42,7 +48,7 @@ export const definitionOf = (resource: Resource): Manifest => ({
         name: VERSION,
         served: true,
         storage: true,
-        subresources: resource.status && { status: {} },
+        subresources: resource.status && { status: {}, scale: resource.scales ? SCALE : undefined },
         additionalPrinterColumns: [...resource.columns, AGE],
         schema: { openAPIV3Schema: structural(schemaOf(resource)) },
       },

@@ -10,12 +10,14 @@ export const CLUSTER_WIDE: readonly Permission[] = [
   [GROUP,   "inventories",            "get list watch patch"],
   [GROUP,   "playbooks",              "get list watch create patch delete"],
   [GROUP,   "keelsonclusters",        "get list watch patch"],
-  [GROUP,   "keelsonmachines",        "get list watch patch delete"],
+  [GROUP,   "keelsonmachines",        "get list watch create patch delete"],
+  [GROUP,   "keelsonpools",           "get list watch patch delete"],
   [GROUP,   "hostclaims",             "get list watch create patch delete"],
   [GROUP,   "inventories/status",     "get patch update"],
   [GROUP,   "playbooks/status",       "get patch update"],
   [GROUP,   "keelsonclusters/status", "get patch update"],
   [GROUP,   "keelsonmachines/status", "get patch update"],
+  [GROUP,   "keelsonpools/status",    "get patch update"],
   // No list or watch: it reads only those that a resource names.
   ["",      "secrets",                "get create patch delete"],
   ["",      "configmaps",             "get create patch delete"],
@@ -26,14 +28,14 @@ export const CLUSTER_WIDE: readonly Permission[] = [
   ["batch", "jobs",                   "get list watch create delete"],
 ];
 
-// prettier-ignore
-export const IN_OWN_NAMESPACE: readonly Permission[] = [
+export const FOR_LEASE: readonly Permission[] = [
   // RBAC cannot narrow `create` to a name.
   ["coordination.k8s.io", "leases", "create"],
   ["coordination.k8s.io", "leases", "get patch", LEASE_NAME],
-  // It deletes its own pod to hand over.
-  ["",                    "pods",   "get delete"],
 ];
+
+/** It deletes its own pod to hand over. */
+export const IN_OWN_NAMESPACE: readonly Permission[] = [["", "pods", "get delete"]];
 
 /** A Job's pod reads its request from a Secret, and patches its report into it. */
 export const OF_RUNNER: readonly Permission[] = [["", "secrets", "get patch"]];

@@ -4,6 +4,8 @@ import type { V1Container, V1PodSecurityContext, V1Toleration } from "@kubernete
 export const CONTROLLER_ACCOUNT = "keelson-controller";
 export const RUNNER_ACCOUNT = "keelson-runner";
 export const LEASE_NAME = "keelson-controller";
+/** Every cluster has it, so a controller finds the same Lease wherever it runs. */
+export const LEASE_NAMESPACE = "kube-system";
 
 /** The home of the image's user. */
 export const HOME = "/home/keelson";

@@ -1,6 +1,6 @@
 import { LABELS, type Manifest } from "./manifest.ts";
-import { CLUSTER_WIDE, IN_OWN_NAMESPACE, OF_RUNNER, type Permission } from "./permissions.ts";
-import { CONTROLLER_ACCOUNT, RUNNER_ACCOUNT } from "./pod.ts";
+import { CLUSTER_WIDE, FOR_LEASE, IN_OWN_NAMESPACE, OF_RUNNER, type Permission } from "./permissions.ts";
+import { CONTROLLER_ACCOUNT, LEASE_NAMESPACE, RUNNER_ACCOUNT } from "./pod.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 
@@ -22,13 +22,13 @@ const ruleOf = ([group, resource, verbs, name]: Permission) => ({
   verbs: verbs.split(" "),
 });
 
-/** A role and its binding, both named after the account. */
+/** A role and its binding. By default, they have the account's name and namespace. */
 function grant(
   account: Account,
   kind: "Role" | "ClusterRole",
   permissions: readonly Permission[],
+  { name, namespace } = account,
 ): Manifest[] {
-  const { name, namespace } = account;
   const apiVersion = `${RBAC}/v1`;
   const metadata = { name, ...(kind === "Role" && { namespace }), labels: LABELS };
   return [
@@ -49,6 +49,7 @@ export function controllerAccess(namespace: string): Manifest[] {
     serviceAccount(account),
     ...grant(account, "ClusterRole", CLUSTER_WIDE),
     ...grant(account, "Role", IN_OWN_NAMESPACE),
+    ...grant(account, "Role", FOR_LEASE, { name: `${CONTROLLER_ACCOUNT}-lease`, namespace: LEASE_NAMESPACE }),
   ];
 }
 

@@ -1,6 +1,5 @@
 // An Inventory resource as the engine sees it. Templates stay text: the controller evaluates none.
-import { runInNewContext } from "node:vm";
-import { didYouMean } from "../../engine/errors.ts";
+import { didYouMean, KeelsonError } from "../../engine/errors.ts";
 import { Inventory as Hosts } from "../../engine/inventory/inventory.ts";
 import { selectHosts } from "../../engine/inventory/pattern.ts";
 import { entriesOf, toText, type Value, type ValueMap } from "../../engine/values.ts";
@@ -13,9 +12,10 @@ export type { Hosts };
 
 export const ROLE_GROUPS = { ControlPlane: "control_plane", Worker: "workers" } as const;
 
-const NAME = /^\w[\w.-]*$/;
+const NAME = /^\w[\w.-]{0,252}$/;
 const MAX_GROUPS = 1000;
-const PATTERN_MILLISECONDS = 250;
+/** Names, joined in a few ways, each with a `*` at its end at most. */
+const PLAIN_LIMIT = /^[!&]?[\w.-]+\*?(\s*[,:]\s*[!&]?[\w.-]+\*?){0,99}$/;
 
 const invalid = (message: string, name: string, known: Iterable<string> = []) =>
   new Held("InvalidInventory", [message, didYouMean(name, known)].filter(Boolean).join(". "));
@@ -64,6 +64,15 @@ export function hostsOf(spec: InventorySpec): Hosts {
   return hosts;
 }
 
+export function isValid(spec: InventorySpec): boolean {
+  try {
+    return !!hostsOf(spec);
+  } catch (error) {
+    if (error instanceof KeelsonError) return false;
+    throw error;
+  }
+}
+
 /** A host's variables, its groups' included. */
 export function variablesOf(hosts: Hosts, host: string): ValueMap {
   const layer = hosts.variablesOf(host);
@@ -104,23 +113,15 @@ export function documentOf({ vars = {}, hosts = {}, groups = {} }: InventorySpec
   return { all, ...Object.fromEntries(sections.filter(([name]) => name !== "all")) } as ValueMap;
 }
 
-/** The hosts within a limit. One that is faulty, or too slow to match here, counts as all: the run will say why. */
-export function hostsWithin(hosts: Hosts, limit: string | undefined): readonly string[] {
-  if (limit === undefined) return hosts.hostsOf("all");
-  if (hosts.hasHost(limit)) return [limit];
-  try {
-    const select = () => selectHosts(hosts, limit).hosts;
-    return runInNewContext("select()", { select }, { timeout: PATTERN_MILLISECONDS }) as readonly string[];
-  } catch {
-    return hosts.hostsOf("all");
-  }
-}
+/** The hosts within a limit. Any but a plain one counts as all, since matching it here could stall every namespace. */
+export const hostsWithin = (hosts: Hosts, limit = "all"): readonly string[] =>
+  selectHosts(hosts, limit.length <= 4096 && PLAIN_LIMIT.test(limit) ? limit : "all").hosts;
 
-/** `ADDRESS:PORT`, unless only a run can tell. */
+/** Its address, its port and any jump host, unless only a run can tell. */
 export function socketOf(hosts: Hosts, host: string): string | undefined {
   const layer = hosts.variablesOf(host);
   const setting = (name: string, otherwise: string) =>
     toText((layer.get(`ansible_ssh_${name}`) ?? layer.get(`ansible_${name}`) ?? otherwise) as Value);
-  const socket = `${setting("host", host).toLowerCase()}:${setting("port", "22")}`;
+  const socket = `${setting("host", host).toLowerCase()}:${setting("port", "22")} ${setting("common_args", "")}`;
   return socket.includes("{{") ? undefined : socket;
 }

@@ -1,9 +1,10 @@
 import type { Context } from "../context.ts";
-import { holdFor, RECHECK_MS, type Hold } from "../hold.ts";
+import { Held, holdFor, RECHECK_MS, type Hold } from "../hold.ts";
 import { FINALIZER } from "../names.ts";
 import { protect } from "../protection.ts";
 import { reconcilerFor } from "../reconciler.ts";
 import { INVENTORY, type Inventory } from "../resources/inventory.ts";
+import type { Credentials } from "../run/protocol.ts";
 import { writeStatus } from "../runtime/conditions.ts";
 import { addFinalizer, hasFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
 import { beside, isDeleting, type Name } from "../runtime/objects.ts";
@@ -35,7 +36,14 @@ function usageOf(inventory: Inventory, context: Context) {
 async function faultOf({ metadata, spec }: Inventory, { api }: Context): Promise<Hold | undefined> {
   try {
     hostsOf(spec);
-    await credentialsOf(api, metadata.namespace, spec);
+    const { credentials, hostCredentials } = await credentialsOf(api, metadata.namespace, spec);
+    const hosts = Object.keys(spec.hosts ?? {});
+    if (hosts.length === 0)
+      return { reason: "NoHosts", message: "It has no hosts. For one with no variables, write `{}`" };
+    const logsIn = (given: Credentials = {}) => given["ssh-privatekey"] ?? given.password;
+    const locked = logsIn(credentials) ? undefined : hosts.find((host) => !logsIn(hostCredentials[host]));
+    if (locked)
+      throw new Held("InvalidCredentials", `No Secret has an ssh-privatekey or a password for ${locked}`);
     return undefined;
   } catch (error) {
     return holdFor(error);
@@ -65,7 +73,9 @@ async function reconcile(key: Name, context: Context): Promise<Outcome> {
 
 export function inventoryReconciler(context: Context): Reconciler {
   const { inventories, claims, machines } = context;
-  const reconciler = reconcilerFor(context, INVENTORY, inventories, "Ready", (key) => reconcile(key, context));
+  const reconciler = reconcilerFor(context, INVENTORY, inventories, "Ready", (key) =>
+    reconcile(key, context),
+  );
   claims.onChange((now, before) => {
     const claim = now ?? before;
     if (claim) reconciler.wake({ namespace: claim.metadata.namespace, name: claim.spec.inventory });
@@ -74,7 +84,10 @@ export function inventoryReconciler(context: Context): Reconciler {
     const machine = now ?? before;
     if (!machine || (now && before && hasFinalizer(now, FINALIZER))) return;
     const cluster = context.clusters.get(beside(machine, machine.spec.clusterRef.name));
-    const names = [cluster?.spec.inventoryRef.name ?? [], context.claimsOf(machine.metadata).map(({ spec }) => spec.inventory)];
+    const names = [
+      cluster?.spec.inventoryRef.name ?? [],
+      context.claimsOf(machine.metadata).map(({ spec }) => spec.inventory),
+    ];
     for (const name of names.flat()) reconciler.wake(beside(machine, name));
   });
   return reconciler;

@@ -2,12 +2,20 @@
 import { isDeepStrictEqual } from "node:util";
 import semver from "semver";
 import type { Hold } from "../hold.ts";
-import { digestOf, FINALIZER, isForced, nameFrom, RETRY_ANNOTATION } from "../names.ts";
+import {
+  DEAD_ANNOTATION,
+  digestOf,
+  FINALIZER,
+  FORCE_ANNOTATION,
+  isAnnotated,
+  nameFrom,
+  RETRY_ANNOTATION,
+} from "../names.ts";
 import { recordOf } from "../playbook/record.ts";
 import { milliseconds } from "../resources/schema.ts";
 import { conditionOf } from "../runtime/conditions.ts";
 import { hasFinalizer } from "../runtime/finalizers.ts";
-import { isDeleting, owns } from "../runtime/objects.ts";
+import { isDeleting, owns, type KubeObject } from "../runtime/objects.ts";
 import type { Goal } from "./goal.ts";
 import {
   afterRun,
@@ -18,13 +26,16 @@ import {
   type Operation,
   type Run,
 } from "./record.ts";
-import { holdOn, olderControlPlane } from "./turns.ts";
+import { holdOn, olderControlPlane, versionFor } from "./turns.ts";
 import {
   hasSettings,
+  hasSharedSettings,
   hasVersion,
+  hibernates,
   isControlPlane,
   joinedControlPlanes,
   nameOf,
+  type Member,
   type Surroundings,
   type View,
 } from "./view.ts";
@@ -52,15 +63,16 @@ const wait = (reason: string, message: string, recheckMs?: number): Step => ({
   hold: { reason, message, recheckMs },
 });
 
-export const isAbandoned = ({ machine, around }: View): boolean =>
-  isDeleting(machine) &&
-  (isForced(machine) || (!!around && isDeleting(around.cluster) && isForced(around.cluster)));
+const isForced = (object: KubeObject | undefined) => !!object && isAnnotated(object, FORCE_ANNOTATION);
+
+const isAbandoned = ({ machine, around }: View) =>
+  isDeleting(machine) && (isForced(machine) || isForced(around?.cluster));
 
 /** The control plane that comes first by name sees to the kubeconfig. */
-function needsRenewal(view: View, { cluster, peers }: Surroundings): boolean {
+function rewritesKubeconfig(view: View, { cluster, peers }: Surroundings): boolean {
   const { reason = "", status } = conditionOf(cluster, "KubeconfigAvailable") ?? {};
   const pauseMs = status === "False" ? RENEWAL_PAUSE_MS[reason] : undefined;
-  if (pauseMs === undefined || !isControlPlane(view)) return false;
+  if (pauseMs === undefined) return false;
   const isAble = (peer: (typeof peers)[number]) => !isDeleting(peer.machine) && !peer.record.failure;
   const isFirst = !joinedControlPlanes(peers).some((peer) => isAble(peer) && nameOf(peer) < nameOf(view));
   const { last } = view.record;
@@ -68,11 +80,17 @@ function needsRenewal(view: View, { cluster, peers }: Surroundings): boolean {
 }
 
 /** An adopted node may have had an older kubelet than the cluster that it is in. */
-const wasAdoptedBehind = ({ record, kubeletVersion }: View, { cluster }: Surroundings) =>
-  !!cluster.spec.adopt &&
-  record.last?.operation === "add_node" &&
-  !!kubeletVersion &&
-  semver.lt(kubeletVersion, record.version ?? kubeletVersion);
+function wasAdoptedBehind({ record, kubeletVersion }: Member, { cluster }: Surroundings): boolean {
+  if (!cluster.spec.adopt || record.last?.operation !== "add_node") return false;
+  return !!kubeletVersion && !!record.version && semver.lt(kubeletVersion, record.version);
+}
+
+/** What a machine that has joined needs in order to have its version and its settings. */
+export function neededUpdate(member: Member, around: Surroundings): "upgrade" | "reconfigure" | undefined {
+  if (!member.goal) return undefined;
+  if (!hasVersion(member) || wasAdoptedBehind(member, around)) return "upgrade";
+  return hasSettings(member) ? undefined : "reconfigure";
+}
 
 /** The operation that the machine needs next, whether or not it can run now. */
 export function neededOperation(view: View): Operation | undefined {
@@ -83,28 +101,38 @@ export function neededOperation(view: View): Operation | undefined {
     if (!record.touched) return undefined;
     return hasCluster && !isDeleting(around.cluster) ? "delete_node" : "reset";
   }
+  // A removal that was cut short may have left half a node, so it is finished even if the cluster has woken.
+  if (hibernates(machine, around.cluster) || record.leaving)
+    return record.touched ? "delete_node" : undefined;
   if (!hasJoined(record)) return "add_node";
-  if (!goal) return undefined;
-  if (!hasVersion(view) || wasAdoptedBehind(view, around)) return "upgrade";
-  if (!hasSettings(view)) return "reconfigure";
-  return needsRenewal(view, around) ? "renew_certs" : undefined;
+  const update = neededUpdate(view, around);
+  if (update || !goal || !isControlPlane(view)) return update;
+  const isDue = view.now >= Date.parse(record.certificatesDue ?? "");
+  return isDue || rewritesKubeconfig(view, around) ? "renew_certs" : undefined;
 }
 
 /** Failures count against an intent, so any change that might help grants a fresh set of retries. */
 function intentOf({ machine, goal, around }: View, operation: Operation): string {
   const grants = [machine, around?.cluster].map((object) => object?.metadata.annotations?.[RETRY_ANNOTATION]);
-  return digestOf(operation, goal, grants);
+  return digestOf(
+    operation,
+    goal,
+    grants,
+    isAnnotated(machine, DEAD_ANNOTATION),
+    around?.cluster.spec.hibernated,
+  );
 }
 
 function runFor(view: View, { peers }: Surroundings, goal: Goal, operation: Operation): Run {
   // A node that joins takes the shared settings from the cluster, which may not have the new ones yet.
-  const joinsEarly = operation === "add_node" && !joinedControlPlanes(peers).every(hasSettings);
+  const joinsEarly = operation === "add_node" && !joinedControlPlanes(peers).every(hasSharedSettings);
   return {
     name: nameFrom(nameOf(view), `-${(view.record.runs ?? 0) + 1}-${operation.replace("_", "-")}`),
     operation,
     intent: intentOf(view, operation),
-    version: goal.version,
+    version: versionFor(operation, view, peers),
     settings: joinsEarly ? "" : goal.settings,
+    shared: joinsEarly ? "" : goal.shared,
     endpoint: goal.endpoint,
     defersKubelet: (operation === "upgrade" && olderControlPlane(view, peers) !== undefined) || undefined,
   };
@@ -180,11 +208,23 @@ export function decide(view: View): Step {
       `The KeelsonCluster is ${isDeleting(cluster) ? "being deleted" : "not set up yet"}`,
     );
   }
+  // A worker could take the only host that a control plane may have, and then wait for it for ever.
+  if (
+    !goal &&
+    !isControlPlane(view) &&
+    !around.peers.some((peer) => isControlPlane(peer) && peer.record.host)
+  ) {
+    return wait("WaitingForControlPlane", "Waiting for a control-plane machine to have a host");
+  }
   if (!goal) return { do: "claim" };
 
   const operation = neededOperation(view);
+  if (record.failure && record.failure.operation !== operation)
+    return { do: "save", record: { ...record, failure: undefined } };
   if (!operation)
-    return record.failure ? { do: "save", record: { ...record, failure: undefined } } : { do: "wait" };
+    return hibernates(machine, cluster)
+      ? wait("Hibernated", "The KeelsonCluster is hibernated")
+      : { do: "wait" };
   if (operation === "add_node" && isControlPlane(view) && !origin.caHash && !origin.initialiser)
     return { do: "become initialiser" };
   if (operation === "reset" && cluster.spec.adopt && !(origin.caHash ?? record.caHash)) {

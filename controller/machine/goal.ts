@@ -1,7 +1,9 @@
 // What a machine is meant to have: its version and its effective settings.
 import { scrypt } from "node:crypto";
 import { promisify } from "node:util";
-import { entriesOf, type ValueMap } from "../../engine/values.ts";
+import { CLUSTER_SETTINGS, SETTING_NAMES } from "../../cluster/settings.ts";
+import { entriesOf, own, type ValueMap } from "../../engine/values.ts";
+import type { Context } from "../context.ts";
 import { Held, RECHECK_MS } from "../hold.ts";
 import { hostsOf, narrowed, ROLE_GROUPS, variablesOf } from "../inventory/hosts.ts";
 import { digestOf } from "../names.ts";
@@ -16,6 +18,7 @@ export interface Goal {
   readonly version: string;
   /** Digests, as in the machine's record. */
   readonly settings: string;
+  readonly shared: string;
   readonly endpoint: string;
   /** A digest of all else that bears on whether a Playbook succeeds. */
   readonly means: string;
@@ -59,7 +62,7 @@ export function settingsOf(machine: Machine, { spec }: Cluster): ValueMap {
 }
 
 /** Digests of Secrets and ConfigMaps. A cluster's machines share them, so each is read only now and then. */
-export class StoreDigests {
+class StoreDigests {
   readonly #api: Api;
   readonly #recent = new Map<string, Promise<string>>();
 
@@ -85,39 +88,78 @@ export class StoreDigests {
   }
 }
 
-/** Throws if something that the machine refers to is missing or invalid. */
-export async function goalOf(
+function goalOf(
   machine: Machine,
   host: string,
-  { cluster, inventory, digests }: { cluster: Cluster; inventory: Inventory; digests: StoreDigests },
-): Promise<Goal> {
+  cluster: Cluster,
+  inventory: Inventory,
+  stored: readonly string[],
+): Goal {
   const nodes = { [host]: { groups: [ROLE_GROUPS[machine.spec.role]], vars: settingsOf(machine, cluster) } };
   const variables = variablesOf(hostsOf(narrowed(inventory.spec, nodes)), host);
-  const those = (areMeans: boolean) =>
-    Object.fromEntries(entriesOf(variables).filter(([name]) => MEANS.test(name) === areMeans));
-  const stored = await Promise.all(
-    varsFromOf(machine, cluster).map((source) => digests.of(machine.metadata.namespace, source)),
-  );
-  const { project, playbooks, executor, timeout, adopt } = cluster.spec;
+  const those = (test: (name: string) => boolean) =>
+    Object.fromEntries(entriesOf(variables).filter(([name]) => test(name)));
+  /** The variables that pass `test`, and those that their templates name. */
+  function withSources(test: (name: string) => boolean): ValueMap {
+    const names = new Set(Object.keys(those((name) => test(name) && !MEANS.test(name))));
+    for (const name of names) {
+      const text = JSON.stringify(own(variables, name)) ?? "";
+      for (const word of text.includes("{{") ? (text.match(/\w+/g) ?? []) : []) names.add(word);
+    }
+    return those((name) => names.has(name));
+  }
+  // An Inventory serves other playbooks too, and their variables are no reason to touch a node.
+  const isSetting = (name: string) =>
+    SETTING_NAMES.includes(name) ||
+    name.startsWith("kernel_") ||
+    Object.hasOwn(nodes[host]?.vars ?? {}, name);
+  const { project, playbooks, executor, timeout, adopt, varsFrom = [] } = cluster.spec;
   const { credentialsRef, hostCredentials, hostKeys } = inventory.spec;
+  const running = [
+    machine.spec.project ?? project,
+    machine.spec.creationTimeout,
+    playbooks,
+    executor,
+    timeout,
+    adopt,
+  ];
   return {
     version: wantedVersion(machine, cluster),
-    settings: digestOf(those(false), stored),
-    endpoint: digestOf(
-      variables.control_plane_vip,
-      variables.control_plane_vip_router_id,
-      variables.control_plane_endpoint,
+    settings: digestOf(withSources(isSetting), stored),
+    shared: digestOf(
+      withSources((name) => Object.hasOwn(CLUSTER_SETTINGS, name)),
+      stored.slice(0, varsFrom.length),
     ),
-    means: digestOf(
-      those(true),
-      machine.spec.project ?? project,
-      playbooks,
-      executor,
-      timeout,
-      adopt,
-      credentialsRef,
-      hostCredentials?.[host],
-      hostKeys,
-    ),
+    endpoint: digestOf(withSources((name) => name.startsWith("control_plane_"))),
+    means: digestOf(variables, running, credentialsRef, hostCredentials?.[host], hostKeys),
   };
+}
+
+/** Every decision in a cluster needs many machines' goals, so each is worked out once. */
+export class Goals {
+  readonly #digests: StoreDigests;
+  readonly #known = new Map<string, { readonly inputs: string; readonly goal: Goal }>();
+
+  constructor({ api, machines }: Context) {
+    this.#digests = new StoreDigests(api);
+    machines.onChange((now, before) => {
+      if (before && before.metadata.uid !== now?.metadata.uid) this.#known.delete(before.metadata.uid);
+    });
+  }
+
+  /** Throws if something that the machine refers to is missing or invalid. */
+  async of(machine: Machine, host: string, cluster: Cluster, inventory: Inventory): Promise<Goal> {
+    const { namespace, uid } = machine.metadata;
+    const stored = await Promise.all(
+      varsFromOf(machine, cluster).map((source) => this.#digests.of(namespace, source)),
+    );
+    const versions = [machine, cluster, inventory].map(
+      ({ metadata }) => `${metadata.uid} ${metadata.generation}`,
+    );
+    const inputs = [host, ...versions, ...stored].join();
+    const known = this.#known.get(uid);
+    const goal = known?.inputs === inputs ? known.goal : goalOf(machine, host, cluster, inventory, stored);
+    this.#known.set(uid, { inputs, goal });
+    return goal;
+  }
 }

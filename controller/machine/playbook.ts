@@ -2,26 +2,27 @@
 import type { ValueMap } from "../../engine/values.ts";
 import { kubeconfigName } from "../cluster/kubeconfig.ts";
 import { ROLE_GROUPS } from "../inventory/hosts.ts";
-import { CLUSTER_LABEL, labelFrom, MACHINE_LABEL } from "../names.ts";
+import { CLUSTER_LABEL, DEAD_ANNOTATION, isAnnotated, labelFrom, MACHINE_LABEL } from "../names.ts";
 import { MACHINE } from "../resources/machine.ts";
 import type { Playbook } from "../resources/playbook.ts";
-import { conditionOf } from "../runtime/conditions.ts";
 import { beside, isDeleting, ownedBy, type Draft } from "../runtime/objects.ts";
 import { settingsOf, varsFromOf } from "./goal.ts";
-import { hasJoined, type Run } from "./record.ts";
-import { isControlPlane, joinedControlPlanes, nameOf, type Member, type Surroundings } from "./view.ts";
-
-/** Twice as early as the kubeconfig counts as expiring, so that all control planes are renewed together. */
-const RENEW_WITHIN_DAYS = 60;
+import { hasJoined, RENEW_WITHIN_DAYS, type Run } from "./record.ts";
+import {
+  hibernates,
+  isControlPlane,
+  joinedControlPlanes,
+  nameOf,
+  type Member,
+  type Surroundings,
+} from "./view.ts";
 
 const isRemoval = ({ operation }: Run) => operation === "delete_node" || operation === "reset";
 
-/** The other machines that the run may change. Some changes cannot be made one control plane at a time. */
-function alsoTargeted(self: Member, { cluster, peers }: Surroundings, run: Run): Member[] {
+/** The other machines that the run may change: the endpoint cannot move one control plane at a time. */
+function alsoTargeted(self: Member, { peers }: Surroundings, run: Run): Member[] {
   const movesEndpoint = run.operation === "reconfigure" && self.record.endpoint !== run.endpoint;
-  const renewsAll =
-    run.operation === "renew_certs" && conditionOf(cluster, "KubeconfigAvailable")?.reason === "Expiring";
-  return isControlPlane(self) && (movesEndpoint || renewsAll) ? joinedControlPlanes(peers) : [];
+  return isControlPlane(self) && movesEndpoint ? joinedControlPlanes(peers) : [];
 }
 
 /** Until there is a cluster, any control plane's host might hold one, and has to be looked at. */
@@ -37,15 +38,22 @@ function guards(self: Member, { cluster, origin }: Surroundings, run: Run): Valu
   return {
     cluster_ca_hash: caHash,
     create_cluster: !caHash && !cluster.spec.adopt && origin.initialiser === nameOf(self),
+    // Only its own earlier attempt can have made a cluster that is there already.
+    expect_new_cluster: (!caHash && !cluster.spec.adopt && !self.record.touched) || undefined,
     cluster_name: cluster.spec.adopt ? undefined : cluster.metadata.name,
     cluster_is_ending:
       (caHash !== undefined && run.operation === "reset" && isDeleting(cluster)) || undefined,
   };
 }
 
-function variablesOf({ record }: Member, run: Run): ValueMap {
+function variablesOf({ machine, record }: Member, { cluster }: Surroundings, run: Run): ValueMap {
   switch (run.operation) {
-    case "add_node":
+    case "add_node": {
+      const taints = machine.spec.node?.taints?.map(
+        ({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`,
+      );
+      return { kube_version: run.version, node_initial_taints: taints };
+    }
     case "upgrade":
       return { kube_version: run.version };
     case "reconfigure":
@@ -54,8 +62,12 @@ function variablesOf({ record }: Member, run: Run): ValueMap {
       return { kube_version: record.version, renew_within_days: RENEW_WITHIN_DAYS };
     case "delete_node":
     case "reset":
-      // Deleting the resource was the consent.
-      return { assume_yes: true };
+      return {
+        // Deleting the resource, or hibernating the cluster, was the consent.
+        assume_yes: true,
+        allow_unreachable: isAnnotated(machine, DEAD_ANNOTATION) || undefined,
+        drain_ignore_budgets: hibernates(machine, cluster) || undefined,
+      };
   }
 }
 
@@ -88,12 +100,12 @@ export function playbookFor(
       project: machine.spec.project ?? project,
       nodes: Object.fromEntries(nodes),
       limit: targets.map(({ record }) => record.host).join(","),
-      vars: { ...variablesOf(self, run), ...guards(self, around, run) },
+      vars: { ...variablesOf(self, around, run), ...guards(self, around, run) },
       varsFrom: varsFromOf(machine, cluster),
       kubeconfigSecretRef:
         isControlPlane(self) && !isRemoval(run) ? { name: kubeconfigName(cluster).name } : undefined,
       executor,
-      timeout,
+      timeout: (run.operation === "add_node" && machine.spec.creationTimeout) || timeout,
     },
   };
 }

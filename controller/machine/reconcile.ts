@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { messageOf } from "../../engine/errors.ts";
 import { memo } from "../../engine/memo.ts";
 import { Turns } from "../../engine/transport/waiting.ts";
 import type { NodeSighting, Workloads } from "../cluster/workloads.ts";
@@ -13,7 +12,9 @@ import { addFinalizer, hasFinalizer } from "../runtime/finalizers.ts";
 import { beside, isDeleting, keyOf, type KubeObject, type Name } from "../runtime/objects.ts";
 import { type Reconciler, wakeOwner, type Outcome } from "../runtime/queue.ts";
 import { decide } from "./decide.ts";
-import { StoreDigests } from "./goal.ts";
+import type { Goals } from "./goal.ts";
+import { withRecordRestored } from "./host.ts";
+import { syncNode } from "./node.ts";
 import { observe } from "./observe.ts";
 import { machineRecords } from "./record.ts";
 import { statusOf } from "./status.ts";
@@ -25,14 +26,14 @@ const clusterOf = (machine: Machine): Name => beside(machine, machine.spec.clust
 class Machines {
   readonly #context: Context;
   readonly #workloads: Workloads;
-  readonly #digests: StoreDigests;
+  readonly #goals: Goals;
   /** A cluster's machines decide one after another, so each sees what the last has begun. */
   readonly #turns = new Map<string, Turns>();
 
-  constructor(context: Context, workloads: Workloads) {
+  constructor(context: Context, workloads: Workloads, goals: Goals) {
     this.#context = context;
     this.#workloads = workloads;
-    this.#digests = new StoreDigests(context.api);
+    this.#goals = goals;
     context.machines.onChange((now, before) => {
       const cluster = before && !now && clusterOf(before);
       if (cluster && context.machinesOf(cluster).length === 0) this.#turns.delete(keyOf(cluster));
@@ -56,9 +57,10 @@ class Machines {
   /** Takes steps until there is something to wait for, or the machine has gone. */
   async #advance(key: Name): Promise<{ view: View; hold?: Hold } | undefined> {
     for (;;) {
-      const machine = this.#context.machines.get(key);
-      if (!machine || !hasFinalizer(machine, FINALIZER)) return undefined;
-      const view = await observe(machine, this.#sight(machine), this.#context, this.#digests);
+      const cached = this.#context.machines.get(key);
+      if (!cached || !hasFinalizer(cached, FINALIZER)) return undefined;
+      const machine = await withRecordRestored(cached, this.#context);
+      const view = await observe(machine, this.#sight(machine), this.#context, this.#goals);
       const step = decide(view);
       if (step.do === "wait") return { view, hold: step.hold };
       try {
@@ -72,46 +74,14 @@ class Machines {
   async #report(view: View, hold: Hold | undefined): Promise<Outcome> {
     const { api, machines } = this.#context;
     const sighting = this.#sight(view.machine);
-    const machine = await this.#withProviderId(
-      view,
-      machines.get(view.machine.metadata) ?? view.machine,
-      sighting,
-    );
-    const { fields, conditions } = statusOf(
-      view,
-      hold,
-      sighting,
-      playbooksOf(machine, this.#context)[0]?.metadata.name,
-    );
+    const latest = machines.get(view.machine.metadata) ?? view.machine;
+    const { machine, fault } = await syncNode({ ...view, machine: latest }, sighting, api, this.#workloads);
+    const newest = playbooksOf(machine, this.#context)[0]?.metadata.name;
+    const { fields, conditions } = statusOf(view, hold ?? fault, sighting, newest);
+    // A newer spec has woken it again.
     if (machine.metadata.generation === view.machine.metadata.generation)
       await writeStatus(api, MACHINE, machine, fields, conditions);
     return { recheckMs: Math.min(hold?.recheckMs ?? Infinity, RECHECK_MS.present) };
-  }
-
-  /** A Node's providerID cannot change, so one that it has already is the machine's too. */
-  async #withProviderId(
-    { record, around }: View,
-    machine: Machine,
-    sighting: NodeSighting,
-  ): Promise<Machine> {
-    const { api, log } = this.#context;
-    if (!record.node || !around || around.cluster.spec.paused || isDeleting(machine)) return machine;
-    const node = sighting.state === "seen" ? sighting.node : undefined;
-    const ours = `keelson://${machine.metadata.namespace}/${around.cluster.spec.inventoryRef.name}/${record.host}`;
-    const providerID = node?.spec?.providerID ?? machine.spec.providerID ?? ours;
-    if (node && !node.spec?.providerID) {
-      await this.#workloads
-        .setProviderId(around.cluster.metadata, node, providerID)
-        .catch((error: unknown) =>
-          log.warn(
-            { machine: keyOf(machine.metadata) },
-            `Could not set its Node's providerID: ${messageOf(error)}`,
-          ),
-        );
-    }
-    return providerID === machine.spec.providerID
-      ? machine
-      : api.update(MACHINE, machine, { spec: { providerID } });
   }
 }
 
@@ -120,13 +90,14 @@ const bearingOf = (object: KubeObject | undefined) =>
   object && [
     object.metadata.generation,
     object.metadata.annotations,
+    object.metadata.labels,
     object.metadata.finalizers,
     isDeleting(object),
   ];
 
-export function machineReconciler(context: Context, workloads: Workloads): Reconciler {
+export function machineReconciler(context: Context, workloads: Workloads, goals: Goals): Reconciler {
   const { machines, playbooks, clusters, inventories, claims } = context;
-  const all = new Machines(context, workloads);
+  const all = new Machines(context, workloads, goals);
   const reconciler = reconcilerFor(context, MACHINE, machines, "Ready", (key) => all.reconcile(key));
   const wakeIn = (cluster: Name, test: (machine: Machine) => boolean = () => true) => {
     for (const machine of context.machinesOf(cluster).filter(test)) reconciler.wake(machine.metadata);

@@ -3,7 +3,16 @@ import { describeResult, hasSucceeded } from "../playbook/record.ts";
 import { Records } from "../records.ts";
 import { MACHINE, type Machine } from "../resources/machine.ts";
 import type { Result } from "../resources/playbook.ts";
-import { count, flag, kubernetesVersion, object, oneOf, text, time, type TypeOf } from "../resources/schema.ts";
+import {
+  count,
+  flag,
+  kubernetesVersion,
+  object,
+  oneOf,
+  text,
+  time,
+  type TypeOf,
+} from "../resources/schema.ts";
 
 const OPERATION = oneOf("A built-in playbook.", [
   "add_node",
@@ -23,6 +32,7 @@ const RUN = object(
     intent: INTENT,
     version: kubernetesVersion("The version that it installs."),
     settings: text("A digest of the settings that it applies, or empty if it cannot apply them all."),
+    shared: text("The same for those that the whole cluster shares."),
     endpoint: text("A digest of those that concern the API's endpoint."),
     defersKubelet: flag("An upgrade that leaves kubelet until the other control planes have moved."),
   },
@@ -58,7 +68,11 @@ const RECORD = object("A machine's past.", {
   version: kubernetesVersion("The version that it has."),
   upgrading: flag("An upgrade has begun there and not ended."),
   settings: text("A digest of the settings that it has, or empty if that is not known."),
+  shared: text("The same for those that the whole cluster shares."),
   endpoint: text("A digest of those that concern the API's endpoint."),
+  certificatesDue: time("When to see whether its certificates need renewing."),
+  leaving: flag("Its removal from the cluster has begun and not ended."),
+  uncleaned: flag("It has left the cluster, but its host could not be reached."),
 });
 
 export type MachineRecord = TypeOf<typeof RECORD>;
@@ -68,44 +82,70 @@ export type Operation = Run["operation"];
 export const machineRecords = new Records<Machine, MachineRecord>(MACHINE, RECORD);
 
 const MAX_MESSAGE_LENGTH = 1000;
+/** A control plane's certificates are renewed when they have less than this left. */
+export const RENEW_WITHIN_DAYS = 60;
+const LEFT = {
+  touched: undefined,
+  node: undefined,
+  version: undefined,
+  upgrading: undefined,
+  leaving: undefined,
+};
 
 export const hasJoined = ({ node }: MachineRecord): boolean => node !== undefined;
 
 /** The record, given only that the run may have got anywhere. */
 export function disturbedBy(record: MachineRecord, run: Run): MachineRecord {
   switch (run.operation) {
-    case "add_node":
+    case "add_node": {
       // A rerun leaves a host that has joined as it is, so new settings may not have reached it.
-      return {
-        ...record,
-        touched: true,
-        settings: record.touched && record.settings !== run.settings ? "" : run.settings,
-      };
+      const applied = (digest: "settings" | "shared") =>
+        record.touched && record[digest] !== run[digest] ? "" : run[digest];
+      return { ...record, touched: true, settings: applied("settings"), shared: applied("shared") };
+    }
     case "upgrade":
       return { ...record, upgrading: true };
     case "reconfigure":
-      return { ...record, settings: "" };
+      return { ...record, settings: "", shared: record.shared === run.shared ? run.shared : "" };
+    case "delete_node":
+      return { ...record, leaving: true };
     default:
       return record;
   }
 }
 
-function changesOf(record: MachineRecord, run: Run, { nodes, caHash }: Result): MachineRecord {
+function changesOf(
+  record: MachineRecord,
+  run: Run,
+  { nodes, caHash, unreachable }: Result,
+  time: string,
+): MachineRecord {
   const { host = "" } = record;
+  const inDays = (days: number) => new Date(Date.parse(time) + days * 86_400_000).toISOString();
   switch (run.operation) {
     case "add_node": {
       const node = nodes?.[host] ?? { name: host.toLowerCase() };
-      return { ...disturbedBy(record, run), node, caHash, version: run.version, endpoint: run.endpoint };
+      const { version, endpoint } = run;
+      // An adopted node's certificates may be of any age, so the first look comes soon.
+      return {
+        ...disturbedBy(record, run),
+        node,
+        caHash,
+        version,
+        endpoint,
+        certificatesDue: inDays(1),
+        uncleaned: undefined,
+      };
     }
     case "upgrade":
       return { version: run.version, upgrading: run.defersKubelet };
     case "reconfigure":
-      return { settings: run.settings, endpoint: run.endpoint };
+      return { settings: run.settings, shared: run.shared, endpoint: run.endpoint };
     case "renew_certs":
-      return {};
+      return { certificatesDue: inDays(RENEW_WITHIN_DAYS / 3) };
     case "delete_node":
     case "reset":
-      return { touched: undefined, node: undefined, version: undefined };
+      return { ...LEFT, uncleaned: unreachable?.includes(host) };
   }
 }
 
@@ -122,7 +162,7 @@ export function afterRun(record: MachineRecord, run: Run, result: Result, time: 
   if (hasSucceeded(result)) {
     return withoutRun({
       ...record,
-      ...changesOf(record, run, result),
+      ...changesOf(record, run, result, time),
       failure: undefined,
       last: { operation, time },
     });

@@ -7,8 +7,9 @@ import type { MachineStatus } from "../resources/machine.ts";
 import { conditionOf, observationOf, type Observation } from "../runtime/conditions.ts";
 import { isDeleting } from "../runtime/objects.ts";
 import { neededOperation } from "./decide.ts";
+import { NODE_REFUSED } from "./node.ts";
 import { hasJoined } from "./record.ts";
-import type { View } from "./view.ts";
+import { hibernates, type View } from "./view.ts";
 
 /** These pass by themselves. Any other hold on a deletion needs the user. */
 const PASSING = ["PlaybookRunning", "ControlPlaneBusy", "WorkerBusy", "WaitingForWorkers", "Collecting"];
@@ -56,6 +57,8 @@ function withFailure({ record }: View, hold: Hold): Hold {
 function phaseOf(view: View, hold: Hold | undefined, ready: Observation): MachineStatus["phase"] {
   const { machine, record } = view;
   if (isDeleting(machine)) return "Deleting";
+  if (view.around && hibernates(machine, view.around.cluster))
+    return record.touched ? "Hibernating" : "Hibernated";
   if (!hasJoined(record)) {
     return hold?.reason === "RetriesExhausted"
       ? "Failed"
@@ -91,7 +94,7 @@ function conditionsOf(
     ];
   }
   if (!joined) return own;
-  if (view.goal && !neededOperation(view))
+  if (view.goal && !neededOperation(view) && hold?.reason !== NODE_REFUSED)
     return [...own, { type: "UpToDate", status: true, reason: "UpToDate" }];
   return [...own, { type: "UpToDate", status: view.goal ? false : undefined, ...state }];
 }

@@ -57,7 +57,7 @@ async function release({ machine, record }: View, context: Context): Promise<voi
   const { api, events } = context;
   for (const playbook of playbooksOf(machine, context)) await api.delete(PLAYBOOK, playbook);
   await releaseHost(machine, context);
-  if (record.touched)
+  if (record.touched ?? record.uncleaned)
     events.record(MACHINE, machine, "Warning", "HostQuarantined", `${record.host} was not cleaned`);
   await removeFinalizer(api, MACHINE, machine, FINALIZER);
 }

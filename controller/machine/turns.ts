@@ -2,12 +2,14 @@
 import semver from "semver";
 import { upgradeRefusal } from "../../cluster/rules/skew.ts";
 import type { Hold } from "../hold.ts";
+import { isAnnotated, REPLACE_ANNOTATION, TURN_ANNOTATION } from "../names.ts";
 import { isDeleting } from "../runtime/objects.ts";
 import type { Operation } from "./record.ts";
 import {
   hasSettings,
   hasVersion,
   isControlPlane,
+  isPooled,
   joinedControlPlanes,
   nameOf,
   type Member,
@@ -26,6 +28,12 @@ export const olderControlPlane = ({ goal }: Member, peers: readonly Member[]): M
   joinedControlPlanes(peers).find(
     ({ record }) => goal && record.version && semver.minor(record.version) < semver.minor(goal.version),
   );
+
+/** The last control plane takes no upgrade once it is being deleted, so its successor joins at its version. */
+export function versionFor(operation: Operation, self: Member, peers: readonly Member[]): string | undefined {
+  const joined = operation === "add_node" && isControlPlane(self) ? joinedControlPlanes(peers) : [];
+  return (staying(joined).length === 0 && joined[0]?.record.version) || self.goal?.version;
+}
 
 /** Only one control plane changes at a time, and no other run begins meanwhile. */
 const noControlPlaneChanges: Gate = (_self, { peers }) => {
@@ -51,7 +59,7 @@ const clusterExists: Gate = (self, { origin, peers }) => {
 /** A node joins at the control planes' version, and a worker is upgraded to no other. */
 const controlPlanesHaveVersion: Gate = (self, { peers }, operation) => {
   if (isControlPlane(self) && operation === "upgrade") return undefined;
-  const wanted = self.goal?.version;
+  const wanted = versionFor(operation, self, peers);
   const other = joinedControlPlanes(peers).find(
     ({ record }) => record.version !== wanted || record.upgrading,
   );
@@ -83,7 +91,8 @@ const kubeletMayFollow: Gate = (self, { peers }) => {
 
 /** What the cluster shares is tried on the control planes first, and not in the middle of their upgrade. */
 const controlPlanesGoFirst: Gate = (self, { peers }) => {
-  const isBehind = (peer: Member) => !hasVersion(peer) || (!isControlPlane(self) && !hasSettings(peer));
+  const isFinal = (peer: Member) => hasSettings(peer) && !isAnnotated(peer.machine, REPLACE_ANNOTATION);
+  const isBehind = (peer: Member) => !hasVersion(peer) || (!isControlPlane(self) && !isFinal(peer));
   return waitFor(
     "WaitingForControlPlane",
     joinedControlPlanes(staying(peers)).find(isBehind),
@@ -96,9 +105,10 @@ const windowHasRoom: Gate = (self, { cluster, peers }) => {
   const disturbs = (operation?: Operation) => operation === "upgrade" || operation === "reconfigure";
   const hasPlace = ({ record }: Member) =>
     disturbs(record.run?.operation) || disturbs(record.failure?.operation);
-  if (hasPlace(self)) return undefined;
+  const isWindowed = (member: Member) => isControlPlane(member) || !isPooled(member.machine);
+  if (hasPlace(self) || !isWindowed(self)) return undefined;
   const holders = staying(peers).filter(
-    (peer) => isControlPlane(peer) === isControlPlane(self) && hasPlace(peer),
+    (peer) => isControlPlane(peer) === isControlPlane(self) && isWindowed(peer) && hasPlace(peer),
   );
   if (holders.length < (isControlPlane(self) ? 1 : cluster.spec.workerWindow)) return undefined;
   const failed = holders.find(({ record }) => disturbs(record.failure?.operation));
@@ -110,6 +120,11 @@ const windowHasRoom: Gate = (self, { cluster, peers }) => {
     }
   );
 };
+
+const poolAllows: Gate = ({ machine }) =>
+  isPooled(machine) && !isAnnotated(machine, TURN_ANNOTATION)
+    ? { reason: "WaitingForPool", message: "Waiting for its pool to update or replace it" }
+    : undefined;
 
 const controlPlaneRemains: Gate = (self, { peers }) =>
   joinedControlPlanes([self]).length > 0 && joinedControlPlanes(peers).length === 0
@@ -130,15 +145,20 @@ const GATES: Readonly<Record<Operation, readonly Gate[]>> = {
     stepIsLegal,
     controlPlanesHaveVersion,
     kubeletMayFollow,
+    poolAllows,
     noControlPlaneChanges,
     windowHasRoom,
     noWorkerRuns,
   ],
-  reconfigure: [controlPlanesGoFirst, noControlPlaneChanges, windowHasRoom, noWorkerRuns],
+  reconfigure: [controlPlanesGoFirst, poolAllows, noControlPlaneChanges, windowHasRoom, noWorkerRuns],
   renew_certs: [noControlPlaneChanges, noWorkerRuns],
   delete_node: [noControlPlaneChanges, controlPlaneRemains, noWorkerRuns],
   reset: [workersHaveGone, noControlPlaneChanges],
 };
+
+/** These holds end with another machine's run, or at the pool's word. They come last among an operation's gates. */
+export const isBrief = ({ reason }: Hold): boolean =>
+  ["WaitingForPool", "ControlPlaneBusy", "WorkerBusy", "WaitingForTurn"].includes(reason);
 
 /** What the operation has to wait for, if anything. */
 export function holdOn(operation: Operation, self: Member, around: Surroundings): Hold | undefined {

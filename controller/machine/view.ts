@@ -1,6 +1,7 @@
 // All that the decision about one machine may depend on.
 import type { ClusterRecord } from "../cluster/record.ts";
 import type { Hold } from "../hold.ts";
+import { POOL_LABEL } from "../names.ts";
 import type { Cluster } from "../resources/cluster.ts";
 import type { Machine } from "../resources/machine.ts";
 import type { Playbook } from "../resources/playbook.ts";
@@ -12,6 +13,10 @@ export interface Member {
   readonly record: MachineRecord;
   /** Known for the machine in question and for control planes, once they have a host and nothing is amiss. */
   readonly goal?: Goal;
+  /** Why there is no goal, or no cluster. */
+  readonly fault?: Hold;
+  /** The version that its Node reports. */
+  readonly kubeletVersion?: string;
 }
 
 export interface Surroundings {
@@ -24,12 +29,8 @@ export interface Surroundings {
 export interface View extends Member {
   /** Absent if the cluster does not exist. */
   readonly around?: Surroundings;
-  /** Why there is no goal, or no cluster. */
-  readonly fault?: Hold;
   /** Whatever has the name of the record's run. */
   readonly playbook?: Playbook;
-  /** The version that its Node reports. */
-  readonly kubeletVersion?: string;
   readonly now: number;
 }
 
@@ -45,3 +46,10 @@ export const hasVersion = ({ record, goal }: Member): boolean =>
   record.version === goal?.version && !record.upgrading;
 
 export const hasSettings = ({ record, goal }: Member): boolean => record.settings === goal?.settings;
+
+export const hasSharedSettings = ({ record, goal }: Member): boolean => record.shared === goal?.shared;
+
+export const isPooled = ({ metadata }: Machine): boolean => metadata.labels?.[POOL_LABEL] !== undefined;
+
+export const hibernates = (machine: Machine, { spec }: Cluster): boolean =>
+  !!spec.hibernated && isPooled(machine) && !isControlPlane({ machine });

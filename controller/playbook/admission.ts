@@ -1,6 +1,7 @@
 // Decides which Playbooks may run now: none shares a host with another, and only so many run at once.
 import type { Hold } from "../hold.ts";
 import { hostsOf, hostsWithin, narrowed, socketOf } from "../inventory/hosts.ts";
+import { ranked } from "../ranked.ts";
 import type { Inventory } from "../resources/inventory.ts";
 import type { Playbook, PlaybookSpec } from "../resources/playbook.ts";
 import { keyOf, type Name } from "../runtime/objects.ts";
@@ -26,11 +27,9 @@ export function ticketFor({ metadata: { namespace, name }, spec }: Playbook, inv
   return { playbook: { namespace, name }, executor: spec.executor, hosts };
 }
 
-function sharedHost({ hosts }: Ticket, others: Iterable<Ticket>): string | undefined {
-  for (const other of others) {
-    const [few, many] = hosts.size < other.hosts.size ? [hosts, other.hosts] : [other.hosts, hosts];
-    for (const key of few.keys()) if (many.has(key)) return hosts.get(key);
-  }
+function sharedHost({ hosts }: Ticket, other: Ticket): string | undefined {
+  const [few, many] = hosts.size < other.hosts.size ? [hosts, other.hosts] : [other.hosts, hosts];
+  for (const key of few.keys()) if (many.has(key)) return hosts.get(key);
   return undefined;
 }
 
@@ -55,11 +54,10 @@ export class Admission {
     const key = keyOf(ticket.playbook);
     this.#running.delete(key);
     this.#waiting.set(key, ticket);
-    const line = [...this.#waiting.values()];
-    const host = sharedHost(ticket, [...this.#running.values(), ...line.slice(0, line.indexOf(ticket))]);
+    const host = this.#busyHostOf(ticket);
     if (host !== undefined) return { reason: "HostBusy", message: `Another Playbook has ${host} first` };
     const limit = this.#limits[ticket.executor];
-    if (this.count(({ executor }) => executor === ticket.executor) >= limit) {
+    if (this.#room(ticket.executor) <= 0) {
       return { reason: "Queued", message: `The controller runs at most ${limit} such Playbooks at once` };
     }
     this.admit(ticket);
@@ -76,9 +74,33 @@ export class Admission {
   release(playbook: Name): void {
     const key = keyOf(playbook);
     if (!this.#running.delete(key) && !this.#waiting.delete(key)) return;
-    const share = ({ playbook: { namespace } }: Ticket) =>
-      this.count((other) => other.playbook.namespace === namespace);
-    const line = Array.from(this.#waiting.values(), (ticket) => ({ ticket, share: share(ticket) }));
-    for (const { ticket } of line.sort((a, b) => a.share - b.share)) this.#wake(ticket.playbook);
+    const shares = new Map<string, number>();
+    for (const { playbook } of this.#running.values())
+      shares.set(playbook.namespace, (shares.get(playbook.namespace) ?? 0) + 1);
+    const room = { Confined: this.#room("Confined"), Job: this.#room("Job") };
+    for (const ticket of ranked(
+      [...this.#waiting.values()],
+      ({ playbook }) => shares.get(playbook.namespace) ?? 0,
+    )) {
+      if (room[ticket.executor] <= 0 || this.#busyHostOf(ticket) !== undefined) continue;
+      room[ticket.executor] -= 1;
+      this.#wake(ticket.playbook);
+    }
+  }
+
+  #room(executor: Ticket["executor"]): number {
+    return this.#limits[executor] - this.count((ticket) => ticket.executor === executor);
+  }
+
+  /** One that a run has, or that an earlier Playbook waits for. */
+  #busyHostOf(ticket: Ticket): string | undefined {
+    for (const others of [this.#running, this.#waiting]) {
+      for (const other of others.values()) {
+        if (other === ticket) break;
+        const host = sharedHost(ticket, other);
+        if (host !== undefined) return host;
+      }
+    }
+    return undefined;
   }
 }

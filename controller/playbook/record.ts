@@ -1,10 +1,11 @@
 import { Records } from "../records.ts";
 import { PLAYBOOK, RESULT, STATISTICS, type Playbook, type Result } from "../resources/playbook.ts";
-import { count, object, time, type TypeOf } from "../resources/schema.ts";
+import { count, object, text, time, type TypeOf } from "../resources/schema.ts";
 
 const RECORD = object("What has become of a Playbook.", {
   startTime: time("Saved before anything runs, so that nothing runs twice."),
   handovers: count("How often it has stopped in order to go on from another node."),
+  uid: text("Its uid when it ended."),
   completionTime: time("When it ended."),
   statistics: STATISTICS,
   result: RESULT,

@@ -59,12 +59,15 @@ function variablesIn(text: string, source: VarsFrom[number]): ValueMap {
   throw new Held("InvalidVariables", `${subject} is not a map of variables`);
 }
 
+/** `--from-file` keeps the line break that an editor puts after a one-line value. */
+const withoutFinalBreak = (text: string) => /^([^\r\n]*)\r?\n$/.exec(text)?.[1] ?? text;
+
 async function dataOf(api: Api, namespace: string, varsFrom: VarsFrom) {
   const all: RunRequest["data"][number][] = [];
   for (const source of varsFrom) {
     const texts = Array.from(
       await readStore(api, namespace, source),
-      ([key, bytes]) => [key, bytes.toString()] as const,
+      ([key, bytes]) => [key, withoutFinalBreak(bytes.toString())] as const,
     );
     const values =
       source.key === undefined ? Object.fromEntries(texts) : variablesIn(texts[0]?.[1] ?? "", source);

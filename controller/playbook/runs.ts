@@ -1,7 +1,7 @@
 // Takes a Playbook from Pending to its end, one step at a time.
 import { Counter, Gauge } from "prom-client";
 import type { Context } from "../context.ts";
-import { Held, holdFor, type Hold } from "../hold.ts";
+import { Held, holdFor, RECHECK_MS, type Hold } from "../hold.ts";
 import { FINALIZER } from "../names.ts";
 import { INVENTORY } from "../resources/inventory.ts";
 import { PLAYBOOK, type Playbook, type Result } from "../resources/playbook.ts";
@@ -157,7 +157,8 @@ export class Runs {
       throw new Held("ReferenceMissing", `The Inventory ${playbook.spec.inventoryRef.name} does not exist`);
     this.#known.set(keyOf(playbook.metadata), { playbook });
     const hold = this.#admission.ask(ticketFor(playbook, inventory));
-    if (hold) return hold;
+    // Whoever frees a host or a place wakes it. The recheck is in case two do so at once.
+    if (hold) return { ...hold, recheckMs: RECHECK_MS.present };
     // An Inventory and a Playbook are often applied together, and the one's news may trail the other's.
     const current = await api.get(INVENTORY, inventory.metadata);
     if (current?.metadata.generation !== inventory.metadata.generation) return this.#prepare(playbook);
@@ -204,14 +205,20 @@ export class Runs {
     const whole = hasSucceeded(ending)
       ? await withKubeconfig(this.#context, running, ending, report?.kubeconfig)
       : ending;
+    const reached = Object.entries(report?.reached ?? {});
+    const unreachable = reached
+      .flatMap(([host, wasReached]) => (wasReached ? [] : host))
+      .slice(0, MAX_RECORDED_NODES);
     const result = {
       ...whole,
+      unreachable: unreachable.length > 0 ? unreachable : undefined,
       untouched: record.handovers ? undefined : whole.untouched,
       nodes: whole.nodes && Object.fromEntries(Object.entries(whole.nodes).slice(0, MAX_RECORDED_NODES)),
     };
     const statistics = report?.statistics ?? running.status?.statistics;
     const playbook = await playbookRecords.save(api, running, {
       ...record,
+      uid: running.metadata.uid,
       completionTime: now(),
       statistics,
       result,

@@ -1,4 +1,5 @@
 import type { Hold } from "../hold.ts";
+import { RECORD_ANNOTATION } from "../records.ts";
 import { PLAYBOOK, type Playbook, type PlaybookStatus } from "../resources/playbook.ts";
 import type { RunReport } from "../run/protocol.ts";
 import type { Api } from "../runtime/api.ts";
@@ -12,7 +13,7 @@ export function writePlaybookStatus(
   playbook: Playbook,
   { report, hold }: { readonly report?: RunReport; readonly hold?: Hold } = {},
 ): Promise<Playbook> {
-  const { startTime, completionTime, statistics, result } = recordOf(playbook);
+  const { uid = playbook.metadata.uid, startTime, completionTime, statistics, result } = recordOf(playbook);
   const succeeded = result && hasSucceeded(result);
   const phase = result ? (succeeded ? "Succeeded" : "Failed") : startTime ? "Running" : "Pending";
   const fields: PlaybookStatus = {
@@ -24,7 +25,12 @@ export function writePlaybookStatus(
     result,
     logRef: (report ?? statistics) ? { name: logName(playbook) } : playbook.status?.logRef,
   };
-  const message = result && !succeeded ? describeResult(result) : hold?.message;
+  const restored =
+    uid !== playbook.metadata.uid &&
+    `This result is restored. To run it again, leave out ${RECORD_ANNOTATION}.`;
+  const message = [restored, result && !succeeded ? describeResult(result) : hold?.message]
+    .filter(Boolean)
+    .join(" ");
   const reason = result?.reason ?? hold?.reason ?? phase;
   return writeStatus(api, PLAYBOOK, playbook, fields, [
     { type: "Succeeded", status: succeeded, reason, message },

@@ -61,6 +61,7 @@ const SPEC = object(
     network: NETWORK,
     adopt: flag("The cluster exists already, so no machine may create one."),
     paused: flag("Start nothing new for the cluster or its machines. Runs under way finish."),
+    hibernated: flag("Take the machines of its worker pools out of the cluster. They keep their hosts."),
     vars: variables("Settings for every machine. They outrank the Inventory's."),
     varsFrom: VARS_FROM,
     project: PROJECT,
@@ -69,7 +70,7 @@ const SPEC = object(
     timeout: { ...duration("How long each of a machine's Playbooks may run."), default: "1h" },
     retry: { ...RETRY, default: {} },
     workerWindow: {
-      ...count("How many workers are upgraded or reconfigured at once."),
+      ...count("How many workers outside pools are upgraded or reconfigured at once."),
       minimum: 1,
       default: 1,
     },

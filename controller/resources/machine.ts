@@ -3,6 +3,7 @@ import { PROJECT, VARS_FROM } from "./inputs.ts";
 import {
   conditionColumns,
   count,
+  duration,
   IMMUTABLE,
   kubernetesVersion,
   listOf,
@@ -23,24 +24,64 @@ const HOST_SELECTOR = object(
   {
     names: texts("One of these hosts."),
     group: text("A host in this group."),
-    matchVars: mapOf("A host with these variables, its groups' included, such as `zone: a`.", {
-      type: "string",
-    }),
+    matchVars: variables("A host with these variables, its groups' included, such as `zone: a`."),
   },
 );
+
+const TAINT = object(
+  "A taint.",
+  {
+    key: {
+      ...text("Its key."),
+      maxLength: 317,
+      pattern: "^([a-z0-9.-]+/)?[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?$",
+    },
+    value: { ...text("Its value."), pattern: "^([A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?)?$" },
+    effect: oneOf("Its effect.", ["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+  },
+  ["key", "effect"],
+);
+
+const NODE = object(
+  "Kept true of the Node, with no run. What leaves this leaves the Node, and what others set stays.",
+  {
+    labels: { ...mapOf("Its labels.", { type: "string", maxLength: 63 }), maxProperties: 100 },
+    annotations: { ...mapOf("Its annotations.", { type: "string", maxLength: 4096 }), maxProperties: 100 },
+    taints: {
+      ...listOf("Its taints, which are in force from its registration.", TAINT),
+      maxItems: 32,
+      "x-kubernetes-list-type": "map",
+      "x-kubernetes-list-map-keys": ["key", "effect"],
+    },
+  },
+);
+
+export const ROLE = {
+  ...oneOf("What kind of node.", ["ControlPlane", "Worker"]),
+  default: "Worker",
+  ...IMMUTABLE,
+} as const;
+
+/** What a pool's template says of its machines. */
+export const TEMPLATED = {
+  hostSelector: HOST_SELECTOR,
+  version: kubernetesVersion("Holds it at this version. By default, it follows the cluster's."),
+  node: NODE,
+  vars: variables(
+    "Settings for this node, such as `node_kubelet_config` and `node_hooks`. They outrank the cluster's.",
+  ),
+  varsFrom: VARS_FROM,
+  project: { ...PROJECT, description: "In place of the cluster's project." },
+} as const;
 
 const SPEC = object(
   "Which node it is to be.",
   {
     clusterRef: { ...reference("The KeelsonCluster."), ...IMMUTABLE },
-    role: { ...oneOf("What kind of node.", ["ControlPlane", "Worker"]), default: "Worker", ...IMMUTABLE },
-    hostSelector: HOST_SELECTOR,
-    version: kubernetesVersion("Holds it at this version. By default, it follows the cluster's."),
-    vars: variables(
-      "Settings for this node, such as `node_labels` and `node_hooks`. They outrank the cluster's.",
-    ),
-    varsFrom: VARS_FROM,
-    project: { ...PROJECT, description: "In place of the cluster's project." },
+    role: ROLE,
+    ...TEMPLATED,
+    preferredZone: text("It claims a host with this `zone`, if one is free."),
+    creationTimeout: duration("How long `add_node` may run. By default, the cluster's `timeout`."),
     providerID: text("Set by the controller, and the same as the Node's."),
   },
   ["clusterRef"],
@@ -63,6 +104,8 @@ const STATUS = object("How the node is doing.", {
     "NotReady",
     "Upgrading",
     "Reconfiguring",
+    "Hibernating",
+    "Hibernated",
     "Deleting",
     "Failed",
   ]),

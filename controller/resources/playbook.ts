@@ -96,6 +96,7 @@ export const RESULT = object(
     task: text("The task that failed there."),
     position: text("Its file and line."),
     untouched: flag("It is certain that nothing was changed on any host."),
+    unreachable: texts("The hosts that it could not log in to."),
     commit: text("The commit of a git project."),
     caHash: text("Identifies the CA in the kubeconfig that it wrote."),
     nodes: mapOf(

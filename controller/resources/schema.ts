@@ -102,6 +102,8 @@ export interface Resource<Item extends KubeObject = KubeObject> extends Kind<Ite
   readonly shortNames: readonly string[];
   readonly spec: Exclude<JSONSchema, boolean>;
   readonly status?: Exclude<JSONSchema, boolean>;
+  /** It has the /scale subresource, on `spec.replicas`, `status.replicas` and `status.selector`. */
+  readonly scales?: boolean;
   /** Age is added to these. */
   readonly columns: readonly Column[];
 }

@@ -10,6 +10,7 @@ const PAGE_SIZE = 500;
 /** For a server that may be anybody's. */
 const MAX_FOREIGN_LIST_MIB = 256;
 const MERGE_PATCH = "application/merge-patch+json";
+const JSON_PATCH = "application/json-patch+json";
 
 export interface Scope {
   readonly namespace?: string;
@@ -60,6 +61,11 @@ const pathOf = (kind: Kind, { namespace, name }: Name) =>
   `${collectionPath(kind, namespace)}/${segment(name)}`;
 
 const isVersion = (value: unknown): value is string => typeof value === "string" && /^\d{1,20}$/.test(value);
+
+const replacing = ({ metadata }: KubeObject, path: string, value: object) => [
+  { op: "replace", path: "/metadata/resourceVersion", value: metadata.resourceVersion },
+  { op: "add", path, value },
+];
 
 /** Gives an object the same form whether a list, a watch or a write returned it. */
 function itemOf<Item extends KubeObject>({ apiVersion, kind }: Kind<Item>, answer: object): Item {
@@ -218,11 +224,13 @@ export class Api {
 
   /** Conflicts if `object` is not the current version. */
   replaceStatus<Item extends KubeObject>(kind: Kind<Item>, object: Item, status: object): Promise<Item> {
-    const operations = [
-      { op: "replace", path: "/metadata/resourceVersion", value: object.metadata.resourceVersion },
-      { op: "add", path: "/status", value: status },
-    ];
-    return this.#writeStatus(kind, object.metadata, operations, "application/json-patch+json");
+    return this.#writeStatus(kind, object.metadata, replacing(object, "/status", status), JSON_PATCH);
+  }
+
+  /** Conflicts if `object` is not the current version. */
+  replaceSpec<Item extends KubeObject>(kind: Kind<Item>, object: Item, spec: object): Promise<Item> {
+    const body = replacing(object, "/spec", spec);
+    return this.#about(kind, object.metadata, { method: "PATCH", body, contentType: JSON_PATCH });
   }
 
   /** Conflicts if another object has taken the name or, with `unchanged`, if this one has changed. */

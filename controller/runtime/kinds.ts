@@ -63,6 +63,11 @@ export const CONFIG_MAP: Kind<ConfigMap> = { apiVersion: "v1", kind: "ConfigMap"
 export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
 export const POD: Kind<Pod> = { apiVersion: "v1", kind: "Pod", plural: "pods" };
 export const NODE: Kind<Node> = { apiVersion: "v1", kind: "Node", plural: "nodes" };
+export const PERSISTENT_VOLUME: Kind = {
+  apiVersion: "v1",
+  kind: "PersistentVolume",
+  plural: "persistentvolumes",
+};
 export const JOB: Kind<Job> = { apiVersion: "batch/v1", kind: "Job", plural: "jobs" };
 export const LEASE: Kind<Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };
 export const EVENT: Kind<Event> = { apiVersion: "v1", kind: "Event", plural: "events" };

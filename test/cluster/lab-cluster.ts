@@ -32,6 +32,10 @@ export const FILES = `find /etc /usr/local /opt /root /var/lib/keelson -type f !
   -printf '%p %s %T@\\n' 2>/dev/null | sort`;
 export const DAEMONS = "ps -eo pid,comm | grep -E ' (kube(let|-.*)|etcd|containerd.*|coredns|keepalived)$'";
 
+/** The files of Kubernetes, containerd and Keelson that a host has. */
+export const ourFiles = (host) =>
+  host.run(`${FILES} | cut -d' ' -f1 | grep -E 'kube|keelson|containerd|cni' || true`);
+
 export const onAll = (hosts, command) => Promise.all(hosts.map((host) => host.run(command)));
 export const changedCounts = (output) =>
   [...output.matchAll(/ changed=(\d+)/g)].map(([, count]) => Number(count));

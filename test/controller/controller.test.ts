@@ -9,7 +9,7 @@ import { scratch } from "../support/scratch.ts";
 import { CLUSTER, CONTROLLER_USER, MACHINE, PLAYBOOK, SECRET, stage, startController } from "./harness.ts";
 import { createCluster, createMachine, readyCluster } from "./machine/stand-ins.ts";
 
-const LEASE_NAME = { namespace: "keelson-system", name: "keelson-controller" };
+const LEASE_NAME = { namespace: "kube-system", name: "keelson-controller" };
 
 describe("the controller", function () {
   this.timeout(120_000);

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "mocha";
 import { parseAllDocuments } from "yaml";
+import { POOL } from "../../controller/resources/pool.ts";
 import { INVENTORY, MACHINE, PLAYBOOK, stage } from "./harness.ts";
 
 const pathOf = (name) => join(import.meta.dirname, `../../examples/controller/${name}.yml`);
@@ -41,13 +42,16 @@ describe("the controller's examples", function () {
   for (const [name, machine] of [
     ["cluster", "prod-worker-2"],
     ["adopt", "home-node1"],
+    ["pools", "prod-workers"],
   ]) {
     it(`describe machines in ${name}.yml`, async () => {
       const tenant = await staged.tenant();
       await apply(tenant, name, (item) =>
         item.kind === "KeelsonCluster" ? { ...item, spec: { ...item.spec, paused: true } } : item,
       );
-      await tenant.reason(MACHINE, machine, "Ready", "Paused");
+      await (name === "pools"
+        ? tenant.reason(POOL, machine, "Resized", "Paused")
+        : tenant.reason(MACHINE, machine, "Ready", "Paused"));
     });
   }
 });

@@ -9,6 +9,7 @@ import { HOST_CLAIM } from "../../controller/resources/host-claim.ts";
 import { INVENTORY } from "../../controller/resources/inventory.ts";
 import { MACHINE } from "../../controller/resources/machine.ts";
 import { PLAYBOOK } from "../../controller/resources/playbook.ts";
+import { POOL } from "../../controller/resources/pool.ts";
 import { conditionOf } from "../../controller/runtime/conditions.ts";
 import { CONFIG_MAP, EVENT, JOB, NODE, SECRET } from "../../controller/runtime/kinds.ts";
 import { waitFor } from "../lab/commands.ts";
@@ -39,17 +40,16 @@ export const base64 = (texts) =>
   Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, Buffer.from(text).toString("base64")]));
 
 /** Starts `keelson controller`. It dies with this process. */
-export async function startController(flags = [], env = {}) {
+export async function startController(flags = [], wrap = (argv) => argv) {
   const { kubeconfigFor } = await installed();
   const home = scratch();
   const { child, done, output } = start(
-    ["setpriv", "--pdeathsig", "KILL", process.execPath, KEELSON, "controller", "--port=0", ...flags],
+    wrap(["setpriv", "--pdeathsig", "KILL", process.execPath, KEELSON, "controller", "--port=0", ...flags]),
     {
       env: {
         PATH: process.env.PATH,
         HOME: home,
         KUBECONFIG: await kubeconfigFor("keelson-system", "keelson-controller"),
-        ...env,
       },
     },
   );
@@ -233,7 +233,7 @@ export class Tenant {
 
   /** Leaves nothing for a later test's controller to do. */
   async tearDown() {
-    for (const kind of [CLUSTER, MACHINE, PLAYBOOK, INVENTORY]) {
+    for (const kind of [CLUSTER, POOL, MACHINE, HOST_CLAIM, PLAYBOOK, INVENTORY]) {
       for (const { metadata } of await this.list(kind)) {
         await this.delete(kind, metadata.name).catch(() => {});
         await this.patch(kind, metadata.name, { metadata: { finalizers: null } }).catch(() => {});

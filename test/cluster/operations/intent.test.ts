@@ -58,6 +58,11 @@ describe("cluster_ca_hash", () => {
     assert.match(refusal, /^The backup is of another cluster/);
   });
 
+  it("keeps add_node from taking over a cluster where a new one is expected", async () => {
+    const { refusal } = await plan("add_node", { cp1: cp() }, { expect_new_cluster: true });
+    assert.match(refusal, /^cp1: holds a cluster already/);
+  });
+
   it("keeps backup from writing an archive that would go with the run", async () => {
     const refusalOf = async (backup_path) =>
       (await plan("backup", { cp1: cp() }, { backup_path }, { probe: { scratchFolder: "/scratch" } }))

@@ -48,8 +48,8 @@ describe("the installation", () => {
       `get secrets ${TENANT} a`,
       `create events ${TENANT}`,
       `get serviceaccounts ${TENANT} keelson-runner`,
-      `create leases.coordination.k8s.io ${OWN}`,
-      `patch leases.coordination.k8s.io ${OWN} keelson-controller`,
+      "create leases.coordination.k8s.io kube-system",
+      "patch leases.coordination.k8s.io kube-system keelson-controller",
       `delete pods ${OWN} a`,
     ];
     const withheld = [
@@ -66,7 +66,7 @@ describe("the installation", () => {
       `delete pods ${TENANT} a`,
       `patch jobs.batch ${TENANT} a`,
       `patch deployments.apps ${OWN} keelson-controller`,
-      `patch leases.coordination.k8s.io ${OWN} other`,
+      "patch leases.coordination.k8s.io kube-system other",
       `patch leases.coordination.k8s.io ${TENANT} keelson-controller`,
       `delete inventories.keelson.dev ${TENANT} a`,
       `delete keelsonclusters.keelson.dev ${TENANT} a`,

@@ -27,6 +27,8 @@ describe("keelson manifests", () => {
       "ClusterRoleBinding",
       "Role keelson-system",
       "RoleBinding keelson-system",
+      "Role kube-system",
+      "RoleBinding kube-system",
       "Deployment keelson-system",
     ]);
     assert.equal(objects.at(-1).spec.template.spec.containers[0].image, `keelson:${manifest.version}`);

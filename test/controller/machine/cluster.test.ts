@@ -43,7 +43,10 @@ describe("a cluster", function () {
       x.status.startTime.localeCompare(y.status.startTime),
     );
     assert.deepEqual(
-      playbooks.map(({ spec: { vars } }) => [vars.create_cluster, vars.cluster_ca_hash]),
+      playbooks.map(({ spec: { vars } }) => [
+        vars.create_cluster && vars.expect_new_cluster,
+        vars.cluster_ca_hash,
+      ]),
       [
         [true, undefined],
         [false, caHash],
@@ -69,19 +72,20 @@ describe("a cluster", function () {
     assert.deepEqual(new Set(tenant.journal.slice(6)), new Set(tenant.journal.slice(3, 5)));
   });
 
-  it("gives no host to two machines, even of different clusters", async () => {
-    const tenant = await staged.tenant();
-    for (const name of ["prod", "test"]) await createCluster(tenant, { name });
+  it("gives no host to two machines, even of different clusters and Inventories", async () => {
+    const tenant = await staged.tenant({ credentialsRef: { name: "absent" } });
+    const { spec } = await tenant.get(INVENTORY, "rack");
+    await tenant.create(INVENTORY, "twin", spec);
+    await createCluster(tenant);
+    await createCluster(tenant, { name: "test", inventoryRef: { name: "twin" } });
     const machines = Array.from({ length: 8 }, (_, index) => `m${index}`);
+    const clusterRef = (index) => ({ name: index % 2 ? "prod" : "test" });
     await Promise.all(
       machines.map((name, index) =>
-        createMachine(tenant, name, "Worker", undefined, {
-          clusterRef: { name: index % 2 ? "prod" : "test" },
-        }),
+        createMachine(tenant, name, "ControlPlane", undefined, { clusterRef: clusterRef(index) }),
       ),
     );
-    const settled = ({ status }) =>
-      ["NoFreeHost", "WaitingForControlPlane"].includes(status?.conditions[0].reason);
+    const settled = ({ status }) => status?.host || status?.conditions[0].reason === "NoFreeHost";
     const hosts = await Promise.all(
       machines.map(async (name) => (await tenant.until(MACHINE, name, settled)).status.host),
     );
@@ -91,6 +95,48 @@ describe("a cluster", function () {
     await tenant.until(INVENTORY, "rack", ({ status }) =>
       machines.some((name, index) => !hosts[index] && status.claimed.node3 === name),
     );
+  });
+
+  it("leaves a host to the machine that asks for it", async () => {
+    const tenant = await staged.tenant({ credentialsRef: { name: "absent" } });
+    await createMachine(tenant, "any", "Worker");
+    await createMachine(tenant, "particular", "Worker", "node2");
+    await createCluster(tenant);
+    await tenant.reason(MACHINE, "any", "Ready", "WaitingForControlPlane");
+    await createMachine(tenant, "cp", "ControlPlane", "node1");
+    const { status } = await tenant.until(INVENTORY, "rack", ({ status }) => status?.counts.claimed === 3);
+    assert.deepEqual(status.claimed, { node1: "cp", node2: "particular", node3: "any" });
+  });
+
+  it("gets a machine's record back when an edit drops it, and lets no namesake inherit its host", async () => {
+    const tenant = await readyCluster(await staged.tenant());
+    await tenant.patch(MACHINE, "worker", {
+      metadata: { annotations: null },
+      spec: { vars: { node_labels: { a: "b" } } },
+    });
+    await tenant.phase(PLAYBOOK, "worker-2-reconfigure", "Succeeded");
+    await tenant.reason(MACHINE, "worker", "UpToDate", "UpToDate");
+
+    await tenant.patch(CLUSTER, "prod", { spec: { paused: true } });
+    await tenant.reason(CLUSTER, "prod", "Paused", "Paused");
+    await tenant.delete(MACHINE, "worker");
+    await tenant.patch(MACHINE, "worker", { metadata: { finalizers: null } });
+    await createMachine(tenant, "worker", "Worker", "node2");
+    await tenant.patch(CLUSTER, "prod", { spec: { paused: false } });
+    await tenant.reason(MACHINE, "worker", "Ready", "NoFreeHost");
+    await tenant.until(INVENTORY, "rack", ({ status }) => status.quarantined.node2);
+  });
+
+  it("leaves every host as it is once it is annotated to let go, whatever is deleted first", async () => {
+    const tenant = await readyCluster(await staged.tenant());
+    await tenant.annotate(CLUSTER, "prod", { "keelson.dev/force-delete": "true" });
+    await tenant.patch(CLUSTER, "prod", { spec: { timeout: "2h" } });
+    await tenant.until(CLUSTER, "prod", ({ status }) => status.observedGeneration === 2);
+    await tenant.delete(MACHINE, "worker");
+    await tenant.gone(MACHINE, "worker");
+    await tenant.delete(CLUSTER, "prod");
+    await tenant.gone(CLUSTER, "prod");
+    assert.deepEqual(tenant.journal, ["add_node node1", "add_node node2"]);
   });
 
   it("applies a change in a machine's effective settings, wherever it is made, and no other", async () => {
@@ -120,6 +166,7 @@ describe("a cluster", function () {
       },
     ];
     await tenant.patch(CLUSTER, "prod", { spec: { vars: { drain_timeout: 10 } } });
+    await tenant.patch(INVENTORY, "rack", { spec: { vars: { owner: "the platform team" } } });
     for (const [index, change] of changes.entries()) {
       await change();
       await tenant.phase(PLAYBOOK, `worker-${index + 2}-reconfigure`, "Succeeded");
@@ -193,7 +240,10 @@ describe("a cluster", function () {
     const tenant = await readyCluster(await staged.tenant(), { cp: "ControlPlane" });
     const { annotations } = (await tenant.get(MACHINE, "cp")).metadata;
     await tenant.annotate(MACHINE, "cp", { "keelson.dev/record-v1": '{"of": "cp", "version": "one"}' });
-    assert.match((await tenant.reason(MACHINE, "cp", "Ready", "Invalid")).message, /record-v1 of the KeelsonMachine cp is damaged/);
+    assert.match(
+      (await tenant.reason(MACHINE, "cp", "Ready", "Invalid")).message,
+      /record-v1 of the KeelsonMachine cp is damaged/,
+    );
     await tenant.annotate(MACHINE, "cp", annotations);
     await tenant.reason(MACHINE, "cp", "Ready", "NodeReady");
     assert.deepEqual(tenant.journal, ["add_node node1"]);

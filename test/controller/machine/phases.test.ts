@@ -45,7 +45,7 @@ describe("a machine", function () {
     releaseOther();
     await tenant.begins("add_node node2");
     await provisioning("PlaybookRunning");
-    assert.deepEqual((await tenant.get(INVENTORY, "rack")).status.claimed, { node2: "cp" });
+    await inventory(tenant, ({ claimed }) => claimed.node2 === "cp");
     await reportNode(tenant, "node2");
     release();
 
@@ -58,7 +58,10 @@ describe("a machine", function () {
       { type: "Hostname", address: name },
     ]);
     assert.equal(spec.providerID, `keelson://${tenant.namespace}/rack/node2`);
-    assert.equal((await tenant.api.get(NODE, { name })).spec.providerID, spec.providerID);
+    await waitFor(
+      "the Node's providerID",
+      async () => (await tenant.api.get(NODE, { name })).spec.providerID === spec.providerID,
+    );
 
     await reportNode(tenant, "node2", true, [{ type: "DiskPressure", status: "True" }]);
     await tenant.reason(MACHINE, "cp", "NodeHealthy", "DiskPressure");
@@ -116,7 +119,10 @@ describe("a machine", function () {
     assert.deepEqual(await tenant.names(PLAYBOOK), ["cp-2-add-node", "cp-3-add-node", "cp-4-add-node"]);
   });
 
-  for (const [operation, change] of Object.entries({ upgrade: { version: "1.34.3" }, reconfigure: { vars: { kubelet_config: { maxPods: 50 } } } })) {
+  for (const [operation, change] of Object.entries({
+    upgrade: { version: "1.34.3" },
+    reconfigure: { vars: { kubelet_config: { maxPods: 50 } } },
+  })) {
     it(`shows a failed ${operation} in a condition of its own, while Ready follows the Node and the rollout halts`, async () => {
       const tenant = await readyCluster(await staged.tenant(), {
         cp: "ControlPlane",
@@ -146,14 +152,19 @@ describe("a machine", function () {
 
   it("gives its host back if it is deleted before any run", async () => {
     const tenant = await staged.tenant();
+    await tenant.delete(SECRET, "ssh");
     await createCluster(tenant);
-    await createMachine(tenant, "worker", "Worker", "node1");
+    await createMachine(tenant, "cp", "ControlPlane", "node1");
+    await createMachine(tenant, "worker", "Worker", "node2");
     assert.match(
-      (await tenant.reason(MACHINE, "worker", "Ready", "WaitingForControlPlane")).message,
-      /a control-plane machine/,
+      (await tenant.reason(MACHINE, "cp", "Ready", "PlaybookWaiting")).message,
+      /The Secret ssh does not exist/,
     );
-    await tenant.delete(MACHINE, "worker");
-    await tenant.gone(MACHINE, "worker");
+    await tenant.until(MACHINE, "worker", ({ status }) => status?.host && status.phase === "Pending");
+    for (const name of ["worker", "cp"]) {
+      await tenant.delete(MACHINE, name);
+      await tenant.gone(MACHINE, name);
+    }
     assert.deepEqual([await tenant.names(HOST_CLAIM), await tenant.names(PLAYBOOK)], [[], []]);
   });
 

@@ -13,7 +13,7 @@ export async function createCluster(tenant, spec = {}) {
       hosts: "all",
       gather_facts: false,
       tasks: [
-        tenant.step(operation),
+        { ...tenant.step(operation), ignore_unreachable: "{{default allow_unreachable false}}" },
         { set_fact: { kube_host: { node } } },
         {
           fetch: { src: "{{admin_conf}}", dest: "{{kubeconfig_path}}", flat: true },

@@ -116,7 +116,7 @@ describe("a Playbook", function () {
     await tenant.begins("a node1");
     await tenant.run("b", [tenant.step("b")], { inventoryRef: { name: "alias" } });
     await tenant.reason(PLAYBOOK, "b", "Succeeded", "HostBusy");
-    await tenant.run("c", [tenant.step("c")], { limit: "~node[2]" });
+    await tenant.run("c", [tenant.step("c")], { limit: "node*:!node1:!node3" });
     await tenant.begins("c node2");
     await tenant.run("d", [tenant.step("d")], { limit: "node3" });
     await tenant.reason(PLAYBOOK, "d", "Succeeded", "Queued");

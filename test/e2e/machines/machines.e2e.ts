@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, before, describe, it } from "mocha";
 import { parseAllDocuments, stringify } from "yaml";
 import { quote } from "../../../engine/transport/script.ts";
-import { CLUSTER_SUBNET, DAEMONS, FILES, LabCluster, onAll } from "../../cluster/lab-cluster.ts";
+import { CLUSTER_SUBNET, DAEMONS, LabCluster, onAll, ourFiles } from "../../cluster/lab-cluster.ts";
 import { clusterSettings } from "../../lab/cluster-settings.ts";
 import { outputOf } from "../../lab/commands.ts";
 import { controllerImage } from "../../lab/controller-image.ts";
@@ -221,8 +221,6 @@ describe("the controller, in a cluster that the CLI built", function () {
       (await host.run("journalctl -o cat | grep -E '^Starting keelson-kubeadm' || true"))
         .split("\n")
         .filter(Boolean).length;
-    const ourFiles = (host) =>
-      host.run(`${FILES} | cut -d' ' -f1 | grep -E 'kube|keelson|containerd|cni' || true`);
 
     it("makes three machines Ready, and does nothing twice although it is killed mid-join", async () => {
       const hosts = [node3, node4, node5];

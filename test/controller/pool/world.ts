@@ -1,0 +1,265 @@
+// A model of one pool's machines, hosts and etcd, in which the real `decide` makes the pool's moves.
+import assert from "node:assert/strict";
+import { quorumOf } from "../../../cluster/rules/etcd.ts";
+import { decide } from "../../../controller/pool/decide.ts";
+import { policyOf } from "../../../controller/pool/policy.ts";
+
+const TICK_MS = 10_000;
+const HOSTS = 15;
+
+export const poolSpec = ({ rollout = {}, healing = {}, ...rest } = {}) => ({
+  role: "Worker",
+  replicas: 3,
+  timeouts: { health: "1m" },
+  ...rest,
+  rollout: { strategy: "Rolling", maxSurge: 1, maxUnavailable: 0, minReadySeconds: 0, ...rollout },
+  healing: { enabled: false, maxAtOnce: 1, ...healing },
+});
+
+export class World {
+  spec;
+  /** A control plane's `version` changes only in place. */
+  target = { version: 0, settings: 0 };
+  hosts;
+  machines = [];
+  now = 0;
+  isBlind = false;
+  isHibernated = false;
+  /** Runs fail while this is set. */
+  isBroken = false;
+  moves = [];
+  #created = 0;
+  /** Earlier readings, newest first. */
+  #past = [];
+
+  constructor(spec, hosts = HOSTS) {
+    this.spec = poolSpec(spec);
+    this.hosts = Array.from({ length: hosts }, (_, index) => ({
+      zone: "abc"[index % 3],
+      isDead: false,
+      isQuarantined: false,
+    }));
+  }
+
+  get policy() {
+    return policyOf(this.spec);
+  }
+
+  get staying() {
+    return this.machines.filter(({ isDeleting }) => !isDeleting);
+  }
+
+  get #members() {
+    return this.machines.filter(({ hasJoined }) => hasJoined);
+  }
+
+  get #freeHosts() {
+    return this.hosts.filter(
+      (host) => !host.isQuarantined && !this.machines.some((machine) => machine.host === host),
+    );
+  }
+
+  isUp = (machine) => machine.hasJoined && !machine.host.isDead && machine.run !== "update";
+
+  isOutdated = ({ hasJoined, version, settings }) =>
+    hasJoined && (version !== this.target.version || settings !== this.target.settings);
+
+  #read() {
+    for (const machine of this.machines) {
+      if (machine.wasUp !== this.isUp(machine))
+        Object.assign(machine, { wasUp: this.isUp(machine), since: this.now });
+    }
+    return new Map(this.machines.map((machine) => [machine.name, { ...machine }]));
+  }
+
+  /** The pool always sees its own writes. All else may be `age` readings old. */
+  #view(age) {
+    this.#past = [this.#read(), ...this.#past.slice(0, 5)];
+    const [fresh] = this.#past;
+    const old = this.#past[age] ?? fresh;
+    const seats = [...fresh.values()].map((current) => {
+      const stale = old.get(current.name);
+      const machine = stale?.written === current.written ? stale : current;
+      const isHealthy = machine.hasJoined && this.isBlind ? undefined : machine.wasUp;
+      return {
+        ...machine,
+        zone: machine.host?.zone ?? machine.zone,
+        hasHost: machine.host !== undefined,
+        isHealthy,
+        steadySince: isHealthy ? machine.since : undefined,
+        downSince: machine.hasJoined && isHealthy === false ? machine.since : undefined,
+        holdsVolume: machine.holdsVolume,
+        isOutdated: this.isOutdated(machine),
+        lacksShared:
+          this.policy.isControlPlane && machine.hasJoined && machine.version !== this.target.version,
+        isRunning: machine.run !== undefined,
+        isStranded: machine.hasFailed && !machine.hasJoined && !machine.run && machine.host.isDead,
+      };
+    });
+    return {
+      ...this.policy,
+      seats,
+      freeHosts: this.#freeHosts.map(({ zone, isDead }) => ({ zone, isDown: isDead })),
+      otherControlPlanes: [],
+      isHibernated: this.isHibernated && !this.policy.isControlPlane,
+      doubt: this.isBlind ? "the cluster's API does not answer" : undefined,
+      now: this.now,
+    };
+  }
+
+  /** Gives the decision, after checking and making its move. */
+  reconcile(age = 0) {
+    const state = this.#view(age);
+    const decision = decide(state);
+    const { move } = decision;
+    if (!move) return decision;
+    const machine = this.machines.find(({ name }) => name === move.seat?.name);
+    // A compare-and-swap fails on a machine that has changed.
+    if (machine && machine.changes !== move.seat.changes) return decision;
+    this.#check(move, state);
+    this.moves.push(move);
+    if (move.do === "create") {
+      const name = `m${++this.#created}`;
+      this.machines.push({
+        name,
+        zone: move.zone,
+        createdAt: this.now,
+        hasJoined: false,
+        isDeleting: false,
+        hasFailed: false,
+        goesFirst: false,
+        isToBeReplaced: false,
+        hasTurn: false,
+        holdsVolume: false,
+        changes: 0,
+        written: 0,
+      });
+      return decision;
+    }
+    const changes = {
+      remove: { isDeleting: true },
+      "give turn": { hasTurn: true, isToBeReplaced: machine.isToBeReplaced || move.thenReplace },
+      "end turn": { hasTurn: false },
+      "presume dead": { isPresumedDead: true },
+    };
+    this.change(machine, { ...changes[move.do], written: machine.written + 1 });
+    return decision;
+  }
+
+  change(machine, changes) {
+    Object.assign(machine, changes, { changes: machine.changes + 1 });
+  }
+
+  /** The promises of the docs, held against what the pool could know. */
+  #check(move, { seats, desired, maxSurge, maxUnavailable, minReadyMs, isControlPlane, maxHealing, doubt }) {
+    const kept = seats.filter(({ isDeleting }) => !isDeleting);
+    const serves = (seat) =>
+      seat.isHealthy && !seat.isDeleting && !seat.hasTurn && this.now - seat.steadySince >= minReadyMs;
+    const members = seats.filter(({ hasJoined }) => hasJoined);
+    const { seat } = move;
+    if (move.do === "create") {
+      const draining = seats.filter((one) => one.isDeleting && one.hasJoined && !one.hasFailed);
+      assert.ok(kept.length + draining.length < desired + maxSurge, "maxSurge");
+      if (isControlPlane) assert.ok(kept.every(serves), "a control plane is added while another is not well");
+    }
+    if (move.do === "give turn" && serves(seat)) {
+      assert.ok(
+        members.filter((one) => !serves(one)).length < Math.max(1, maxUnavailable),
+        "maxUnavailable, in place",
+      );
+    }
+    if (move.do === "presume dead") assert.ok(!doubt && seat.isHealthy === false);
+    if (move.do !== "remove") return;
+    if (serves(seat) && !seat.goesFirst)
+      assert.ok(seats.filter(serves).length > desired - maxUnavailable, "maxUnavailable");
+    if (move.why.includes("unhealthy")) {
+      assert.ok(
+        !doubt &&
+          !seat.holdsVolume &&
+          desired - kept.filter(({ hasJoined }) => hasJoined).length < maxHealing,
+        "healing",
+      );
+    }
+    if (isControlPlane && seat.hasJoined) {
+      const others = members.filter((one) => one !== seat);
+      assert.ok(
+        others.length > 0 && others.filter(({ isHealthy }) => isHealthy).length >= quorumOf(others.length),
+        "quorum",
+      );
+      assert.ok(!others.some((one) => one.isDeleting || one.hasTurn), "one control plane at a time");
+    }
+  }
+
+  #needs(machine) {
+    const hibernates = this.isHibernated && !this.policy.isControlPlane;
+    if (machine.isDeleting || (hibernates && machine.hasJoined)) return "leave";
+    if (!machine.hasJoined) return hibernates ? undefined : "join";
+    return machine.hasTurn && this.isOutdated(machine) ? "update" : undefined;
+  }
+
+  /** One step of a machine's own reconciler, or the end of its run. */
+  step(machine) {
+    const { isControlPlane } = this.policy;
+    if (machine.run) return this.#finish(machine);
+    if (machine.isDeleting && !machine.hasJoined)
+      return void this.machines.splice(this.machines.indexOf(machine), 1);
+    if (!machine.host) {
+      const free = this.#freeHosts.toSorted(
+        (a, b) => a.isDead - b.isDead || (b.zone === machine.zone) - (a.zone === machine.zone),
+      );
+      return this.change(machine, { host: free[0] });
+    }
+    const run = this.#needs(machine);
+    const needed = run ?? (this.isOutdated(machine) ? "update" : undefined);
+    if (machine.hasFailed && machine.lastRun !== needed) this.change(machine, { hasFailed: false });
+    const isSuccessor =
+      isControlPlane && run === "join" && this.#members.every(({ isDeleting }) => isDeleting);
+    const { version } = (isSuccessor && this.#members[0]) || this.target;
+    const waits =
+      this.machines.some((other) => other.run) ||
+      (run === "leave" && this.#members.length === 1) ||
+      (run === "join" && this.#members.some((member) => member.version !== version));
+    if (run && !(isControlPlane && waits))
+      this.change(machine, { run, lastRun: run, goal: { ...this.target, version } });
+    return undefined;
+  }
+
+  #finish(machine) {
+    const { run, host, goal, isPresumedDead } = machine;
+    const alive = (members) =>
+      members.filter((member) => !member.host.isDead).length >= quorumOf(members.length);
+    const gate = run === "leave" ? [this.#members, this.#members.filter((other) => other !== machine)] : [];
+    const isRefused = this.policy.isControlPlane && !gate.every(alive);
+    const hasFailed = this.isBroken || isRefused || (host.isDead && !(run === "leave" && isPresumedDead));
+    const outcome = run === "leave" ? { hasJoined: false } : { hasJoined: true, ...goal, wasUp: undefined };
+    this.change(machine, { run: undefined, hasFailed, ...(!hasFailed && outcome) });
+    if (!hasFailed && run === "leave" && host.isDead) host.isQuarantined = true;
+  }
+
+  tick() {
+    this.now += TICK_MS;
+    const hosts = this.machines.flatMap(({ host }) => host ?? []);
+    assert.equal(new Set(hosts).size, hosts.length, "one machine per host");
+  }
+
+  /** Lets everything run, with no new fault, until nothing has moved for longer than any timeout. */
+  settle() {
+    let decision;
+    for (let [rounds, quiet] = [0, 0]; quiet < 10; rounds++) {
+      assert.ok(rounds < 500, "it never comes to rest");
+      const before = this.#outline();
+      while ((decision = this.reconcile()).move) assert.ok(this.moves.length < 10_000, "it moves for ever");
+      for (const machine of this.machines.slice()) this.step(machine);
+      this.tick();
+      quiet = this.#outline() === before ? quiet + 1 : 0;
+    }
+    return decision;
+  }
+
+  #outline() {
+    return [
+      this.moves.length,
+      ...this.machines.map(({ name, hasJoined, version, settings }) => [name, hasJoined, version, settings]),
+    ].join();
+  }
+}
