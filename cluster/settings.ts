@@ -88,6 +88,11 @@ const CONDUCT = {
     description: "Let reset clean members of the cluster with cluster_ca_hash while control planes stay up.",
   },
   allow_unreachable: { ...OFF, description: "Let delete_node and reset leave unreachable hosts uncleaned." },
+  upgrade_workers: {
+    type: "boolean",
+    default: true,
+    description: "When false, upgrade only gives workers a bundle's new images.",
+  },
   health_timeout: { ...SECONDS, description: "Seconds to wait for a node or for the cluster's health." },
   worker_window: {
     type: "string",

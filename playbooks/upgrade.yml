@@ -18,7 +18,7 @@
   any_errors_fatal: true
   pre_tasks:
     - meta: end_host
-      when: not kube_host.pending
+      when: "'install' not in kube_host"
   roles:
     - stage_upgrade
 

@@ -16,9 +16,15 @@ import {
   rollingSteps,
   type Member,
 } from "../preflight/members.ts";
-import { ignoredChecksOf } from "../preflight/software.ts";
+import { ignoredChecksOf, softwareOf } from "../preflight/software.ts";
 import { onEach } from "../preflight/survey.ts";
-import { checkSkew, checkEdits, softwareFor, checkEtcdStep } from "../preflight/upgrading.ts";
+import {
+  checkAddonImages,
+  checkSkew,
+  checkEdits,
+  softwareFor,
+  checkEtcdStep,
+} from "../preflight/upgrading.ts";
 import { perfectHealthRefusal } from "../rules/etcd.ts";
 import { contradictions } from "../rules/running.ts";
 import { kubeletRefusal } from "../rules/skew.ts";
@@ -47,7 +53,8 @@ export const upgrade: Operation = {
     const target = settings.kube_version ?? running.version;
     findings.add(contradictions(settings, running, ["kube_version"]));
     await checkKubeconfig(found, running.caHash, findings);
-    const pending = members.filter((member) => isPending(member, target));
+    const behind = members.filter((member) => isPending(member, target));
+    const pending = behind.filter(({ controlPlane }) => controlPlane || settings.upgrade_workers);
     const apiServers = checkSkew(running, pending, target, findings);
     if (apiServers.length === 0) return undefined;
     if (pending.length === 0)
@@ -72,7 +79,9 @@ export const upgrade: Operation = {
     const supply = await findings.attempt([], () => openSupply(settings, target, found.folder));
     if (!supply) return undefined;
 
+    const isOffline = "bundle" in supply.source;
     if (controlPlanes.length > 0) checkEtcdStep(running, supply.release, findings);
+    if (controlPlanes.length > 0 && isOffline) checkAddonImages(running, members, target, findings);
     const upgraded = override(running.configurations.cluster, { kubernetesVersion: `v${target}` });
     const blueprint = {
       ...supply,
@@ -83,8 +92,13 @@ export const upgrade: Operation = {
       member.state.begun.includes(upgradeMarker("apply")) ||
       (member === controlPlanes[0] && running.version !== target);
     // kubeadm's check runs the new sandbox image on any node, and an offline node outside the limit lacks it.
-    const skipsJob = "bundle" in supply.source && members.length < running.nodes.length;
+    const skipsJob = isOffline && members.length < running.nodes.length;
     const hosts: Record<string, HostPlan> = {};
+    const bystanders = isOffline ? behind.filter((member) => !pending.includes(member)) : [];
+    for (const member of bystanders) {
+      const software = await findings.attempt([member.name], () => softwareOf(member, blueprint, []));
+      hosts[member.name] = { pending: false, install: software && { ...software, configuration: [] } };
+    }
     await onEach(pending, async (member) => {
       await findings.attempt([member.name], () => checkEdits(member, running, target, probe, findings));
       hosts[member.name] = {
@@ -112,13 +126,14 @@ export const upgrade: Operation = {
     return {
       cluster: {
         version: target,
-        pull_config: "bundle" in supply.source ? null : serialize([upgraded]),
+        pull_config: isOffline ? null : serialize([upgraded]),
         backup: isFresh ? { ...backupOf(running), dest: backupPath, on_host: true } : null,
       },
       hosts,
       headline: `Upgrade from Kubernetes ${running.version} to ${target}`,
       steps: [
         `${namesOf(pending).join(", ")}: fetch the programs and images`,
+        ...(bystanders.length > 0 ? [`${namesOf(bystanders).join(", ")}: only import the images`] : []),
         ...(isFresh ? [`${controlPlanes[0]?.name}: back up to ${backupPath}`] : []),
         ...(controlPlanes.length > 0 ? [`${inTurn(controlPlanes)}: upgrade the control plane`] : []),
         ...rollingSteps("drain, upgrade kubelet, uncordon", drained, settings),

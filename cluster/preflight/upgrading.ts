@@ -1,4 +1,5 @@
 // What speaks against an upgrade, and the software that each node gets in one.
+import { isControlPlane, isReady } from "../api/nodes.ts";
 import semver from "semver";
 import { kubeletConfigOf } from "../config/kubelet.ts";
 import { override, textAt } from "../config/overrides.ts";
@@ -135,4 +136,26 @@ export function checkEtcdStep(
       `etcd ${old.version} will move to its next minor, and advises reaching ${advisedEtcd} first`,
       hint,
     );
+}
+
+/** With the last control plane, kubeadm moves kube-proxy and CoreDNS on every node, and an offline one cannot pull them. */
+export function checkAddonImages(
+  running: Running,
+  members: readonly Member[],
+  target: string,
+  findings: Findings,
+): void {
+  const isInLimit = (name: string | undefined) => members.some(({ node }) => node.metadata.name === name);
+  const isLast = running.pods.every(
+    ({ component, node, version }) => component !== "kube-apiserver" || version === target || isInLimit(node),
+  );
+  const lacking = running.nodes.filter(
+    (node) => !isControlPlane(node) && isReady(node) && !isInLimit(node.metadata.name),
+  );
+  if (!isLast || lacking.length === 0) return;
+  findings.refuse(
+    [],
+    `${lacking.map(({ metadata }) => metadata.name).join(", ")} would lack the new images of kube-proxy and CoreDNS`,
+    "Add the workers to the limit. With -e upgrade_workers=false, they only get the images.",
+  );
 }

@@ -22,6 +22,8 @@ export interface Goal {
   readonly endpoint: string;
   /** A digest of all else that bears on whether a Playbook succeeds. */
   readonly means: string;
+  /** Its software may come from a bundle, in which case its node can pull no images. */
+  readonly mayBeOffline: boolean;
 }
 
 /** These say how to reach a host, or how to go about an operation, and leave no trace on a node. */
@@ -131,6 +133,7 @@ function goalOf(
       stored.slice(0, varsFrom.length),
     ),
     endpoint: digestOf(withSources((name) => name.startsWith("control_plane_"))),
+    mayBeOffline: variables.kube_bundle !== undefined || stored.length > 0,
     means: digestOf(variables, running, credentialsRef, hostCredentials?.[host], hostKeys),
   };
 }

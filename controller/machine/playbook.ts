@@ -1,10 +1,13 @@
 // The Playbook that carries out a machine's run.
-import type { ValueMap } from "../../engine/values.ts";
+import { CLUSTER_SETTINGS } from "../../cluster/settings.ts";
+import { entriesOf, type ValueMap } from "../../engine/values.ts";
 import { kubeconfigName } from "../cluster/kubeconfig.ts";
 import { ROLE_GROUPS } from "../inventory/hosts.ts";
 import { CLUSTER_LABEL, DEAD_ANNOTATION, isAnnotated, labelFrom, MACHINE_LABEL } from "../names.ts";
-import { MACHINE } from "../resources/machine.ts";
+import type { Cluster } from "../resources/cluster.ts";
+import { MACHINE, type Machine } from "../resources/machine.ts";
 import type { Playbook } from "../resources/playbook.ts";
+import { conditionOf } from "../runtime/conditions.ts";
 import { beside, isDeleting, ownedBy, type Draft } from "../runtime/objects.ts";
 import { settingsOf, varsFromOf } from "./goal.ts";
 import { hasJoined, RENEW_WITHIN_DAYS, type Run } from "./record.ts";
@@ -19,10 +22,32 @@ import {
 
 const isRemoval = ({ operation }: Run) => operation === "delete_node" || operation === "reset";
 
-/** The other machines that the run may change: the endpoint cannot move one control plane at a time. */
+/** The other machines that a control plane's run has to reach. */
 function alsoTargeted(self: Member, { peers }: Surroundings, run: Run): Member[] {
-  const movesEndpoint = run.operation === "reconfigure" && self.record.endpoint !== run.endpoint;
-  return isControlPlane(self) && movesEndpoint ? joinedControlPlanes(peers) : [];
+  if (!isControlPlane(self)) return [];
+  const controlPlanes = joinedControlPlanes(peers);
+  // The endpoint cannot move one control plane at a time.
+  if (run.operation === "reconfigure" && self.record.endpoint !== run.endpoint) return controlPlanes;
+  // The last one's upgrade moves kube-proxy on every node, so the workers need its image first.
+  const isLast =
+    self.record.version !== run.version &&
+    controlPlanes.every(({ record }) => record.version === run.version);
+  if (run.operation !== "upgrade" || !isLast || !self.goal?.mayBeOffline) return [];
+  return peers.filter(
+    (peer) =>
+      !isControlPlane(peer) &&
+      hasJoined(peer.record) &&
+      conditionOf(peer.machine, "NodeHealthy")?.reason !== "NodeNotReady",
+  );
+}
+
+/** A run takes the settings for the whole cluster from the machine whose run it is. */
+function settingsFor({ machine }: Member, self: Member, cluster: Cluster): ValueMap {
+  const those = (of: Machine, areShared: boolean) =>
+    entriesOf(settingsOf(of, cluster)).filter(
+      ([name]) => Object.hasOwn(CLUSTER_SETTINGS, name) === areShared,
+    );
+  return Object.fromEntries([...those(machine, false), ...those(self.machine, true)]);
 }
 
 /** Until there is a cluster, any control plane's host might hold one, and has to be looked at. */
@@ -55,7 +80,7 @@ function variablesOf({ machine, record }: Member, { cluster }: Surroundings, run
       return { kube_version: run.version, node_initial_taints: taints };
     }
     case "upgrade":
-      return { kube_version: run.version };
+      return { kube_version: run.version, upgrade_workers: !isControlPlane({ machine }) };
     case "reconfigure":
       return { kube_version: record.version };
     case "renew_certs":
@@ -83,7 +108,7 @@ export function playbookFor(
   const hasHost = ({ record: { host } }: Member) => host !== undefined && isListed(host);
   const targets = [self, ...alsoTargeted(self, around, run).filter(hasHost)];
   const nodes = [self, ...listedPeers(around, run).filter(hasHost)].map((member) => {
-    const vars = targets.includes(member) ? settingsOf(member.machine, cluster) : undefined;
+    const vars = targets.includes(member) ? settingsFor(member, self, cluster) : undefined;
     const groups: string[] = [ROLE_GROUPS[member.machine.spec.role]];
     return [member.record.host ?? "", { groups, vars }] as const;
   });

@@ -1,6 +1,7 @@
 - name: Send the new programs
   kube_stage:
     files: '{{expr "kube_host.install.files.values() | list"}}'
+  when: kube_host.pending
 
 - name: Import the bundle's images
   kube_images:

@@ -45,6 +45,23 @@ describe("upgrade's plan", () => {
     assert.equal(plan.cluster.backup, null);
   });
 
+  it("leaves no offline worker without the images that the last control plane moves it to", async () => {
+    const nodes = { cp1: {}, w: {}, dead: { dead: true } };
+    const vars = { kube_bundle: bundleFolder("1.34.3") };
+    assert.match(
+      (await upgrade(nodes, "1.34.3", { vars, limit: ["cp1"] })).refusal,
+      /^w would lack the new images/,
+    );
+    assert.equal((await upgrade(THREE, "1.34.3", { vars, limit: ["cp1"] })).refusal, "");
+
+    const { hosts } = await upgrade(nodes, "1.34.3", {
+      vars: { ...vars, upgrade_workers: false },
+      limit: ["cp1", "w"],
+    });
+    assert.deepEqual([hosts.cp1.pending, hosts.w.pending, hosts.w.install.files], [true, false, {}]);
+    assert.ok(hosts.w.install.images.some(({ name }) => name.endsWith("kube-proxy:v1.34.3")));
+  });
+
   it("lets no kubelet get ahead of an API server outside the limit", async () => {
     assert.match(
       (await upgrade(THREE, "1.34.3", { limit: ["cp1", "w"] })).refusal,

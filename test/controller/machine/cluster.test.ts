@@ -175,6 +175,17 @@ describe("a cluster", function () {
     assert.deepEqual(tenant.journal.slice(2), Array(3).fill("reconfigure node2"));
   });
 
+  it("takes offline workers along on the last control plane's upgrade, for their images", async () => {
+    const tenant = await readyCluster(await staged.tenant(), undefined, { vars: { kube_bundle: "/bundle" } });
+    await tenant.patch(MACHINE, "worker", { spec: { vars: { drain_timeout: 5 } } });
+    await tenant.patch(CLUSTER, "prod", { spec: { version: "1.33.5" } });
+    const { spec } = await tenant.until(PLAYBOOK, "cp-2-upgrade", () => true);
+    assert.deepEqual(
+      [spec.limit, spec.vars.upgrade_workers, spec.nodes.node2.vars],
+      ["node1,node2", false, spec.nodes.node1.vars],
+    );
+  });
+
   it("starts nothing while it is paused", async () => {
     const tenant = await readyCluster(await staged.tenant());
     await tenant.patch(CLUSTER, "prod", { spec: { paused: true, version: "1.33.5" } });

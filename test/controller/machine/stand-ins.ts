@@ -17,7 +17,7 @@ export async function createCluster(tenant, spec = {}) {
         { set_fact: { kube_host: { node } } },
         {
           fetch: { src: "{{admin_conf}}", dest: "{{kubeconfig_path}}", flat: true },
-          when: "kubeconfig_path is defined",
+          when: !["delete_node", "reset"].includes(operation),
           run_once: true,
         },
       ],
