@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../context.ts";
 import { RECHECK_MS } from "../hold.ts";
 import { machineRecords } from "../machine/record.ts";
-import { nameOf, type Member } from "../machine/view.ts";
 import { FINALIZER } from "../names.ts";
 import { storesOf } from "../playbook/request.ts";
 import { protect } from "../protection.ts";
@@ -17,17 +16,9 @@ import { beside, isDeleting, type Name } from "../runtime/objects.ts";
 import { type Reconciler, type Outcome } from "../runtime/queue.ts";
 import { deleteStore } from "../stores.ts";
 import { kubeconfigCondition, kubeconfigIn, kubeconfigName } from "./kubeconfig.ts";
-import { clusterRecords, type ClusterRecord } from "./record.ts";
+import { clusterRecords, originOf } from "./record.ts";
 import { statusOf } from "./status.ts";
 import type { Workloads } from "./workloads.ts";
-
-/** The first CA stands for good. Another machine may initialise only if the last went without making one. */
-export function originOf(origin: ClusterRecord, members: readonly Member[]): ClusterRecord {
-  if (origin.caHash) return origin;
-  const caHash = members.find(({ record }) => record.caHash)?.record.caHash;
-  if (caHash) return { ...origin, caHash };
-  return members.some((member) => nameOf(member) === origin.initialiser) ? origin : {};
-}
 
 /** Its Secrets go last, since its machines need them until they are clean. */
 async function finalize(cluster: Cluster, { api }: Context): Promise<void> {

@@ -34,6 +34,7 @@ function typeOf(schema: ApiSchema): string {
   if (schema.items) return `list of ${typeOf(schema.items)}`;
   if (schema.additionalProperties) return `map of ${typeOf(schema.additionalProperties)}`;
   if (schema.type === "object" && !schema.properties) return "variables";
+  if (schema["x-kubernetes-int-or-string"]) return "integer or percentage";
   return schema.format ?? schema.type ?? "any";
 }
 

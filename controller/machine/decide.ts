@@ -26,7 +26,7 @@ import {
   type Operation,
   type Run,
 } from "./record.ts";
-import { holdOn, olderControlPlane, versionFor } from "./turns.ts";
+import { holdOn, isLastControlPlane, olderControlPlane } from "./turns.ts";
 import {
   hasSettings,
   hasSharedSettings,
@@ -99,7 +99,9 @@ export function neededOperation(view: View): Operation | undefined {
   if (isDeleting(machine)) {
     const hasCluster = (around.origin.caHash ?? record.caHash) !== undefined;
     if (!record.touched) return undefined;
-    return hasCluster && !isDeleting(around.cluster) ? "delete_node" : "reset";
+    if (!hasCluster || isDeleting(around.cluster)) return "reset";
+    // It waits for a successor, which can only join once the cluster has its version.
+    return goal && isLastControlPlane(view, around.peers) && !hasVersion(view) ? "upgrade" : "delete_node";
   }
   // A removal that was cut short may have left half a node, so it is finished even if the cluster has woken.
   if (hibernates(machine, around.cluster) || record.leaving)
@@ -130,7 +132,7 @@ function runFor(view: View, { peers }: Surroundings, goal: Goal, operation: Oper
     name: nameFrom(nameOf(view), `-${(view.record.runs ?? 0) + 1}-${operation.replace("_", "-")}`),
     operation,
     intent: intentOf(view, operation),
-    version: versionFor(operation, view, peers),
+    version: goal.version,
     settings: joinsEarly ? "" : goal.settings,
     shared: joinsEarly ? "" : goal.shared,
     endpoint: goal.endpoint,

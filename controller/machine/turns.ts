@@ -29,11 +29,8 @@ export const olderControlPlane = ({ goal }: Member, peers: readonly Member[]): M
     ({ record }) => goal && record.version && semver.minor(record.version) < semver.minor(goal.version),
   );
 
-/** The last control plane takes no upgrade once it is being deleted, so its successor joins at its version. */
-export function versionFor(operation: Operation, self: Member, peers: readonly Member[]): string | undefined {
-  const joined = operation === "add_node" && isControlPlane(self) ? joinedControlPlanes(peers) : [];
-  return (staying(joined).length === 0 && joined[0]?.record.version) || self.goal?.version;
-}
+export const isLastControlPlane = (self: Member, peers: readonly Member[]): boolean =>
+  joinedControlPlanes([self]).length > 0 && joinedControlPlanes(peers).length === 0;
 
 /** Only one control plane changes at a time, and no other run begins meanwhile. */
 const noControlPlaneChanges: Gate = (_self, { peers }) => {
@@ -59,7 +56,7 @@ const clusterExists: Gate = (self, { origin, peers }) => {
 /** A node joins at the control planes' version, and a worker is upgraded to no other. */
 const controlPlanesHaveVersion: Gate = (self, { peers }, operation) => {
   if (isControlPlane(self) && operation === "upgrade") return undefined;
-  const wanted = versionFor(operation, self, peers);
+  const wanted = self.goal?.version;
   const other = joinedControlPlanes(peers).find(
     ({ record }) => record.version !== wanted || record.upgrading,
   );
@@ -122,12 +119,12 @@ const windowHasRoom: Gate = (self, { cluster, peers }) => {
 };
 
 const poolAllows: Gate = ({ machine }) =>
-  isPooled(machine) && !isAnnotated(machine, TURN_ANNOTATION)
+  isPooled(machine) && !isDeleting(machine) && !isAnnotated(machine, TURN_ANNOTATION)
     ? { reason: "WaitingForPool", message: "Waiting for its pool to update or replace it" }
     : undefined;
 
 const controlPlaneRemains: Gate = (self, { peers }) =>
-  joinedControlPlanes([self]).length > 0 && joinedControlPlanes(peers).length === 0
+  isLastControlPlane(self, peers)
     ? {
         reason: "LastControlPlane",
         message: "It is the last control plane. Add another, or delete the KeelsonCluster",

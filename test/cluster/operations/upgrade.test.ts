@@ -47,7 +47,7 @@ describe("upgrade's plan", () => {
 
   it("leaves no offline worker without the images that the last control plane moves it to", async () => {
     const nodes = { cp1: {}, w: {}, dead: { dead: true } };
-    const vars = { kube_bundle: bundleFolder("1.34.3") };
+    const vars = { kube_bundle: bundleFolder() };
     assert.match(
       (await upgrade(nodes, "1.34.3", { vars, limit: ["cp1"] })).refusal,
       /^w would lack the new images/,

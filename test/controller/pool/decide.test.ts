@@ -123,7 +123,7 @@ describe("a pool's decisions", () => {
 
   it("shrink by marked machines, those that never joined, unhealthy ones, outdated ones and the oldest", () => {
     const world = built({ replicas: 6, rollout: { strategy: "InPlace" } });
-    const [m1, m2, m3, m4, m5, m6] = world.machines;
+    const [m1, m2, m3, m4, m5] = world.machines;
     for (const [index, machine] of world.machines.entries())
       Object.assign(machine, { createdAt: -index, host: { ...machine.host, zone: "a" } });
     m1.goesFirst = true;
@@ -134,7 +134,7 @@ describe("a pool's decisions", () => {
     for (let count = 0; count < 5; count++) world.reconcile();
     assert.deepEqual(
       movesOf(world),
-      [m1, m2, m3, m4, m6].map(({ name }) => `remove ${name}`),
+      ["m1", "m2", "m3", "m4", "m6"].map((name) => `remove ${name}`),
     );
     assert.deepEqual(world.staying, [m5]);
   });

@@ -192,6 +192,8 @@ export class World {
 
   #needs(machine) {
     const hibernates = this.isHibernated && !this.policy.isControlPlane;
+    const isLast = this.policy.isControlPlane && machine.hasJoined && this.#members.length === 1;
+    if (machine.isDeleting && isLast && machine.version !== this.target.version) return "update";
     if (machine.isDeleting || (hibernates && machine.hasJoined)) return "leave";
     if (!machine.hasJoined) return hibernates ? undefined : "join";
     return machine.hasTurn && this.isOutdated(machine) ? "update" : undefined;
@@ -212,15 +214,12 @@ export class World {
     const run = this.#needs(machine);
     const needed = run ?? (this.isOutdated(machine) ? "update" : undefined);
     if (machine.hasFailed && machine.lastRun !== needed) this.change(machine, { hasFailed: false });
-    const isSuccessor =
-      isControlPlane && run === "join" && this.#members.every(({ isDeleting }) => isDeleting);
-    const { version } = (isSuccessor && this.#members[0]) || this.target;
     const waits =
       this.machines.some((other) => other.run) ||
       (run === "leave" && this.#members.length === 1) ||
-      (run === "join" && this.#members.some((member) => member.version !== version));
+      (run === "join" && this.#members.some(({ version }) => version !== this.target.version));
     if (run && !(isControlPlane && waits))
-      this.change(machine, { run, lastRun: run, goal: { ...this.target, version } });
+      this.change(machine, { run, lastRun: run, goal: { ...this.target } });
     return undefined;
   }
 
