@@ -89,8 +89,8 @@ describe("a tenant's Playbook", function () {
   it("leaves no secret in logs, events, status or arguments when it fails at its most verbose", async () => {
     const tenant = await staged.tenant();
     const secrets = {
-      token: "abcdef.0123456789abcdef",
-      password: "correct-horse-battery",
+      token: "tenant.5f1c0a9e7b3d2468",
+      password: "only-this-tenant-knows",
       file: "the-first-line\nthe-second-line",
     };
     await tenant.secret("vars", { token: secrets.token, password: secrets.password });
