@@ -6,7 +6,7 @@ import { FORCE_ANNOTATION } from "../names.ts";
 import type { MachineStatus } from "../resources/machine.ts";
 import { conditionOf, observationOf, type Observation } from "../runtime/conditions.ts";
 import { isDeleting } from "../runtime/objects.ts";
-import { neededOperation } from "./decide.ts";
+import { neededOperation } from "./needs.ts";
 import { NODE_REFUSED } from "./node.ts";
 import { hasJoined } from "./record.ts";
 import { hibernates, type View } from "./view.ts";

@@ -1,5 +1,4 @@
 // Takes a Playbook from Pending to its end, one step at a time.
-import { Counter, Gauge } from "prom-client";
 import type { Context } from "../context.ts";
 import { Held, holdFor, RECHECK_MS, type Hold } from "../hold.ts";
 import { FINALIZER } from "../names.ts";
@@ -13,9 +12,11 @@ import type { Outcome } from "../runtime/queue.ts";
 import { Admission, ticketFor, type Limits } from "./admission.ts";
 import { ConfinedExecutor } from "./confined-executor.ts";
 import { Departure, type OwnPod } from "./departure.ts";
+import { forRecord, withCause } from "./ending.ts";
 import type { Executor } from "./executor.ts";
 import { JobExecutor } from "./job-executor.ts";
 import type { JobOptions } from "./job.ts";
+import { measureRuns } from "./metrics.ts";
 import { saveContacts, saveLog, withKubeconfig } from "./outputs.ts";
 import { describeResult, hasSucceeded, playbookRecords, recordOf } from "./record.ts";
 import { requestFor } from "./request.ts";
@@ -31,19 +32,9 @@ export interface RunOptions {
 
 /** A whole cluster's upgrade may follow the run from node to node, but not for ever. */
 const MAX_HANDOVERS = 20;
-/** An annotation has little room. */
-const MAX_RECORDED_NODES = 100;
 
 const now = () => new Date().toISOString();
 const msUntil = (start: string, duration: string) => Date.parse(start) + milliseconds(duration) - Date.now();
-
-/** A run that we stopped is only told to stop, not why. */
-function withCause(playbook: Playbook, result: Result, isLate: boolean): Result {
-  if (result.reason !== "Interrupted") return result;
-  if (isDeleting(playbook)) return { ...result, reason: "Cancelled", message: "It was deleted" };
-  if (!isLate) return result;
-  return { ...result, reason: "TimedOut", message: `It did not finish in ${playbook.spec.timeout}` };
-}
 
 export class Runs {
   readonly #context: Context;
@@ -52,14 +43,13 @@ export class Runs {
   readonly #executors: { readonly Confined: ConfinedExecutor; readonly Job: JobExecutor };
   /** The Playbooks that have a place in the admission, and the last of their reports that was saved. */
   readonly #known = new Map<string, { readonly playbook: Playbook; saved?: RunReport }>();
-  readonly #finished: Counter<"executor" | "reason">;
+  readonly #finished: ReturnType<typeof measureRuns>;
 
   constructor(
     context: Context,
     { limits, confinement, jobs, pod }: RunOptions,
     wake: (playbook: Name) => void,
   ) {
-    const registers = [context.metrics.registry];
     const admission = new Admission(limits, wake);
     this.#context = context;
     this.#admission = admission;
@@ -68,20 +58,7 @@ export class Runs {
       Confined: new ConfinedExecutor(confinement, pod?.uid, wake),
       Job: new JobExecutor(context, jobs),
     };
-    this.#finished = new Counter({
-      name: "keelson_playbooks_finished_total",
-      help: "Playbooks that have ended.",
-      labelNames: ["executor", "reason"],
-      registers,
-    });
-    new Gauge({
-      name: "keelson_playbooks_running",
-      help: "Playbooks that are running.",
-      registers,
-      collect() {
-        this.set(admission.count(() => true));
-      },
-    });
+    this.#finished = measureRuns(context.metrics, () => admission.count(() => true));
   }
 
   /** Gives the runs that an earlier controller began their hosts, before any other can ask for them. */
@@ -205,16 +182,7 @@ export class Runs {
     const whole = hasSucceeded(ending)
       ? await withKubeconfig(this.#context, running, ending, report?.kubeconfig)
       : ending;
-    const reached = Object.entries(report?.reached ?? {});
-    const unreachable = reached
-      .flatMap(([host, wasReached]) => (wasReached ? [] : host))
-      .slice(0, MAX_RECORDED_NODES);
-    const result = {
-      ...whole,
-      unreachable: unreachable.length > 0 ? unreachable : undefined,
-      untouched: record.handovers ? undefined : whole.untouched,
-      nodes: whole.nodes && Object.fromEntries(Object.entries(whole.nodes).slice(0, MAX_RECORDED_NODES)),
-    };
+    const result = forRecord(whole, record, report);
     const statistics = report?.statistics ?? running.status?.statistics;
     const playbook = await playbookRecords.save(api, running, {
       ...record,

@@ -4,7 +4,7 @@ import { clusterRecords } from "../cluster/record.ts";
 import { kubeletVersionIn, type Workload } from "../cluster/workloads.ts";
 import type { Context } from "../context.ts";
 import { candidatesFor, freeAmong, type Candidate } from "../inventory/claims.ts";
-import { neededUpdate } from "../machine/decide.ts";
+import { neededUpdate } from "../machine/needs.ts";
 import { inventoryOf } from "../machine/observe.ts";
 import { hasJoined } from "../machine/record.ts";
 import { holdOn, isBrief } from "../machine/turns.ts";

@@ -6,7 +6,17 @@ import { runnerAccess } from "../../../controller/install/rbac.ts";
 import { asYaml } from "../../../controller/install/manifests.ts";
 import { waitFor } from "../../lab/commands.ts";
 import { KEELSON, start } from "../../support/cli.ts";
-import { conditionOf, CONFIG_MAP, EVENT, INVENTORY, JOB, PLAYBOOK, SECRET, stage } from "../harness.ts";
+import {
+  base64,
+  conditionOf,
+  CONFIG_MAP,
+  EVENT,
+  INVENTORY,
+  JOB,
+  PLAYBOOK,
+  SECRET,
+  stage,
+} from "../harness.ts";
 
 function everyCommandLine() {
   const read = (pid) => {
@@ -188,6 +198,30 @@ describe("a tenant's Playbook", function () {
       pod.child.kill("SIGTERM");
       await tenant.gone(PLAYBOOK, "site");
       await tenant.phase(PLAYBOOK, "next", "Succeeded");
+    });
+
+    it("starts over in a new Job when its pod hands over", async () => {
+      const tenant = await staged.tenant();
+      await tenant.run("site", [tenant.step("moved")], { executor: "Job" });
+      const { name } = (await jobOf(tenant)).metadata;
+      const report = {
+        format: 1,
+        statistics: {},
+        log: "",
+        pinnedKeys: "",
+        reached: {},
+        result: { reason: "TaskFailed" },
+        handsOver: true,
+      };
+      await tenant.patch(SECRET, name, {
+        data: { request: null, ...base64({ report: JSON.stringify(report) }) },
+      });
+      await tenant.gone(JOB, name);
+      await (
+        await startPod(tenant)
+      )().done;
+      await tenant.phase(PLAYBOOK, "site", "Succeeded");
+      assert.deepEqual(tenant.journal, ["moved node1"]);
     });
 
     it("withdraws its request if no pod comes in time", async () => {
