@@ -11,7 +11,7 @@ export const FORCE_ANNOTATION = `${GROUP}/force-delete`;
 export const DEAD_ANNOTATION = `${GROUP}/presumed-dead`;
 export const DELETE_FIRST_ANNOTATION = `${GROUP}/delete-first`;
 export const REPLACE_ANNOTATION = `${GROUP}/replace`;
-/** A pool's leave for one of its machines to upgrade or reconfigure. */
+/** When a pool gave one of its machines leave to upgrade or reconfigure. */
 export const TURN_ANNOTATION = `${GROUP}/turn`;
 export const POOL_LABEL = `${GROUP}/pool`;
 export const CLUSTER_LABEL = `${GROUP}/cluster`;

@@ -39,11 +39,13 @@ export class Workload {
   readonly #patches = new PQueue({ concurrency: 4, interval: 1000, intervalCap: 50 });
   readonly #patching = new Set<string>();
   readonly #failures = new Map<string, string | undefined>();
-  #isConnecting = true;
+  /** The kinds for which no attempt has ended yet. */
+  readonly #awaited = new Set<Kind>();
 
   /** `kubeconfig` must have nothing but a server and inline credentials. */
   constructor(kubeconfig: string, log: Log, announce: (node?: string) => void) {
     const { signal } = this.#closer;
+    const awaited = this.#awaited;
     const api = Api.fromKubeconfig(kubeconfig, signal);
     function follow<Item extends KubeObject>(
       kind: Kind<Item>,
@@ -63,7 +65,11 @@ export class Workload {
         );
         if (cache.failure === undefined && !isDeepStrictEqual(a, b)) announce((now ?? before)?.metadata.name);
       });
-      cache.onFailureChange(() => announce());
+      awaited.add(kind);
+      cache.onFailureChange(() => {
+        awaited.delete(kind);
+        announce();
+      });
       void cache.start(signal);
       return cache;
     }
@@ -72,7 +78,10 @@ export class Workload {
     this.#announce = announce;
     this.#nodes = follow(NODE, trimmedNode, {});
     this.#staticPods = follow(POD, trimmedPod, { namespace: SYSTEM, labelSelector: "tier=control-plane" });
-    this.#nodes.onFailureChange(() => (this.#isConnecting = false));
+  }
+
+  get isConnecting(): boolean {
+    return this.#awaited.size > 0;
   }
 
   close(): void {
@@ -86,7 +95,7 @@ export class Workload {
     return {
       state: "unknown",
       message: `The cluster's API does not answer: ${failure}`,
-      isConnecting: this.#isConnecting,
+      isConnecting: this.isConnecting,
     };
   }
 
@@ -173,8 +182,12 @@ export class Workloads {
     return this.#workloads.get(keyOf(cluster)) ?? undefined;
   }
 
+  isConnecting(cluster: Name): boolean {
+    return this.of(cluster)?.isConnecting ?? !this.#workloads.has(keyOf(cluster));
+  }
+
   sight(cluster: Name, node: string): NodeSighting {
-    const isConnecting = !this.#workloads.has(keyOf(cluster));
+    const isConnecting = this.isConnecting(cluster);
     return (
       this.of(cluster)?.sight(node) ?? {
         state: "unknown",

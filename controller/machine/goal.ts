@@ -1,18 +1,15 @@
 // What a machine is meant to have: its version and its effective settings.
-import { scrypt } from "node:crypto";
-import { promisify } from "node:util";
 import { CLUSTER_SETTINGS, SETTING_NAMES } from "../../cluster/settings.ts";
 import { entriesOf, own, type ValueMap } from "../../engine/values.ts";
 import type { Context } from "../context.ts";
-import { Held, RECHECK_MS } from "../hold.ts";
+import { Held } from "../hold.ts";
 import { hostsOf, narrowed, ROLE_GROUPS, variablesOf } from "../inventory/hosts.ts";
 import { digestOf } from "../names.ts";
 import type { Cluster } from "../resources/cluster.ts";
 import type { VarsFrom } from "../resources/inputs.ts";
 import type { Inventory } from "../resources/inventory.ts";
 import type { Machine } from "../resources/machine.ts";
-import type { Api } from "../runtime/api.ts";
-import { readStore } from "../stores.ts";
+import { MEANS, StoreDigests, type Stored } from "./stored.ts";
 
 export interface Goal {
   readonly version: string;
@@ -22,16 +19,12 @@ export interface Goal {
   readonly endpoint: string;
   /** A digest of all else that bears on whether a Playbook succeeds. */
   readonly means: string;
-  /** Its software may come from a bundle, in which case its node can pull no images. */
+  /** Its software comes from a bundle, so its node may be unable to pull images. */
   readonly mayBeOffline: boolean;
 }
 
-/** These say how to reach a host, or how to go about an operation, and leave no trace on a node. */
-const MEANS =
-  /^(ansible_|drain_|download_|kube_(bundle|version|versions_file)$|(assume_yes|allow_unreachable|health_timeout|keep_software|node_hooks)$)/;
-
-export const wantedVersion = (machine: Machine, cluster: Cluster): string =>
-  (machine.spec.version ?? cluster.spec.version).replace(/^v/, "");
+export const wantedVersion = (spec: { readonly version?: string } | undefined, cluster: Cluster): string =>
+  (spec?.version ?? cluster.spec.version).replace(/^v/, "");
 
 export const varsFromOf = (machine: Machine, cluster: Cluster): VarsFrom => [
   ...(cluster.spec.varsFrom ?? []),
@@ -63,39 +56,12 @@ export function settingsOf(machine: Machine, { spec }: Cluster): ValueMap {
   return settings;
 }
 
-/** Digests of Secrets and ConfigMaps. A cluster's machines share them, so each is read only now and then. */
-class StoreDigests {
-  readonly #api: Api;
-  readonly #recent = new Map<string, Promise<string>>();
-
-  constructor(api: Api) {
-    this.#api = api;
-  }
-
-  of(namespace: string, source: VarsFrom[number]): Promise<string> {
-    const key = JSON.stringify([namespace, source]);
-    const known = this.#recent.get(key);
-    if (known) return known;
-    const digest = this.#compute(namespace, source);
-    this.#recent.set(key, digest);
-    setTimeout(() => this.#recent.delete(key), RECHECK_MS.missing).unref();
-    return digest;
-  }
-
-  /** Slow to compute, since it ends up where those who may not read the Secret could guess at a password. */
-  async #compute(namespace: string, source: VarsFrom[number]): Promise<string> {
-    const keys = await readStore(this.#api, namespace, source);
-    const quick = digestOf(Object.fromEntries(keys));
-    return ((await promisify(scrypt)(quick, "keelson", 16)) as Buffer).toString("hex");
-  }
-}
-
 function goalOf(
   machine: Machine,
   host: string,
   cluster: Cluster,
   inventory: Inventory,
-  stored: readonly string[],
+  stored: readonly Stored[],
 ): Goal {
   const nodes = { [host]: { groups: [ROLE_GROUPS[machine.spec.role]], vars: settingsOf(machine, cluster) } };
   const variables = variablesOf(hostsOf(narrowed(inventory.spec, nodes)), host);
@@ -117,6 +83,7 @@ function goalOf(
     Object.hasOwn(nodes[host]?.vars ?? {}, name);
   const { project, playbooks, executor, timeout, adopt, varsFrom = [] } = cluster.spec;
   const { credentialsRef, hostCredentials, hostKeys } = inventory.spec;
+  const storedSettings = stored.map(({ settings }) => settings);
   const running = [
     machine.spec.project ?? project,
     machine.spec.creationTimeout,
@@ -126,15 +93,15 @@ function goalOf(
     adopt,
   ];
   return {
-    version: wantedVersion(machine, cluster),
-    settings: digestOf(withSources(isSetting), stored),
+    version: wantedVersion(machine.spec, cluster),
+    settings: digestOf(withSources(isSetting), storedSettings),
     shared: digestOf(
       withSources((name) => Object.hasOwn(CLUSTER_SETTINGS, name)),
-      stored.slice(0, varsFrom.length),
+      storedSettings.slice(0, varsFrom.length),
     ),
     endpoint: digestOf(withSources((name) => name.startsWith("control_plane_"))),
-    mayBeOffline: variables.kube_bundle !== undefined || stored.length > 0,
-    means: digestOf(variables, running, credentialsRef, hostCredentials?.[host], hostKeys),
+    mayBeOffline: variables.kube_bundle !== undefined || stored.some(({ namesBundle }) => namesBundle),
+    means: digestOf(variables, stored, running, credentialsRef, hostCredentials?.[host], hostKeys),
   };
 }
 
@@ -159,7 +126,7 @@ export class Goals {
     const versions = [machine, cluster, inventory].map(
       ({ metadata }) => `${metadata.uid} ${metadata.generation}`,
     );
-    const inputs = [host, ...versions, ...stored].join();
+    const inputs = [host, ...versions, ...stored.map(({ all }) => all)].join();
     const known = this.#known.get(uid);
     const goal = known?.inputs === inputs ? known.goal : goalOf(machine, host, cluster, inventory, stored);
     this.#known.set(uid, { inputs, goal });

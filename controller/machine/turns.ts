@@ -2,7 +2,7 @@
 import semver from "semver";
 import { upgradeRefusal } from "../../cluster/rules/skew.ts";
 import type { Hold } from "../hold.ts";
-import { isAnnotated, REPLACE_ANNOTATION, TURN_ANNOTATION } from "../names.ts";
+import { isAnnotated, REPLACE_ANNOTATION } from "../names.ts";
 import { isDeleting } from "../runtime/objects.ts";
 import type { Operation } from "./record.ts";
 import {
@@ -12,6 +12,7 @@ import {
   isPooled,
   joinedControlPlanes,
   nameOf,
+  turnOf,
   type Member,
   type Surroundings,
 } from "./view.ts";
@@ -54,9 +55,7 @@ const clusterExists: Gate = (self, { origin, peers }) => {
 };
 
 /** A node joins at the control planes' version, and a worker is upgraded to no other. */
-const controlPlanesHaveVersion: Gate = (self, { peers }, operation) => {
-  if (isControlPlane(self) && operation === "upgrade") return undefined;
-  const wanted = self.goal?.version;
+export function joinHold(wanted: string | undefined, peers: readonly Member[]): Hold | undefined {
   const other = joinedControlPlanes(peers).find(
     ({ record }) => record.version !== wanted || record.upgrading,
   );
@@ -67,7 +66,10 @@ const controlPlanesHaveVersion: Gate = (self, { peers }, operation) => {
     reason: "VersionMismatch",
     message: `It is to have ${wanted}, but the control plane ${nameOf(other)} has ${theirs}`,
   };
-};
+}
+
+const controlPlanesHaveVersion: Gate = (self, { peers }, operation) =>
+  isControlPlane(self) && operation === "upgrade" ? undefined : joinHold(self.goal?.version, peers);
 
 const stepIsLegal: Gate = (self, { peers }) => {
   const { record, goal } = self;
@@ -88,7 +90,8 @@ const kubeletMayFollow: Gate = (self, { peers }) => {
 
 /** What the cluster shares is tried on the control planes first, and not in the middle of their upgrade. */
 const controlPlanesGoFirst: Gate = (self, { peers }) => {
-  const isFinal = (peer: Member) => hasSettings(peer) && !isAnnotated(peer.machine, REPLACE_ANNOTATION);
+  const isFinal = (peer: Member) =>
+    hasSettings(peer) && !turnOf(peer.machine) && !isAnnotated(peer.machine, REPLACE_ANNOTATION);
   const isBehind = (peer: Member) => !hasVersion(peer) || (!isControlPlane(self) && !isFinal(peer));
   return waitFor(
     "WaitingForControlPlane",
@@ -119,7 +122,7 @@ const windowHasRoom: Gate = (self, { cluster, peers }) => {
 };
 
 const poolAllows: Gate = ({ machine }) =>
-  isPooled(machine) && !isDeleting(machine) && !isAnnotated(machine, TURN_ANNOTATION)
+  isPooled(machine) && !isDeleting(machine) && !turnOf(machine)
     ? { reason: "WaitingForPool", message: "Waiting for its pool to update or replace it" }
     : undefined;
 
@@ -130,6 +133,13 @@ const controlPlaneRemains: Gate = (self, { peers }) =>
         message: "It is the last control plane. Add another, or delete the KeelsonCluster",
       }
     : undefined;
+
+/** A machine that is held at an older version could not join again after hibernating. */
+const canWake: Gate = (self, { peers }) => {
+  const hold =
+    isDeleting(self.machine) || self.record.leaving ? undefined : joinHold(self.goal?.version, peers);
+  return hold?.reason === "VersionMismatch" ? hold : undefined;
+};
 
 const workersHaveGone: Gate = (self, { cluster, peers }) =>
   isDeleting(cluster) && isControlPlane(self) && peers.some((peer) => !isControlPlane(peer))
@@ -149,7 +159,7 @@ const GATES: Readonly<Record<Operation, readonly Gate[]>> = {
   ],
   reconfigure: [controlPlanesGoFirst, poolAllows, noControlPlaneChanges, windowHasRoom, noWorkerRuns],
   renew_certs: [noControlPlaneChanges, noWorkerRuns],
-  delete_node: [noControlPlaneChanges, controlPlaneRemains, noWorkerRuns],
+  delete_node: [canWake, noControlPlaneChanges, controlPlaneRemains, noWorkerRuns],
   reset: [workersHaveGone, noControlPlaneChanges],
 };
 

@@ -1,7 +1,7 @@
 // All that the decision about one machine may depend on.
 import type { ClusterRecord } from "../cluster/record.ts";
 import type { Hold } from "../hold.ts";
-import { POOL_LABEL } from "../names.ts";
+import { POOL_LABEL, TURN_ANNOTATION } from "../names.ts";
 import type { Cluster } from "../resources/cluster.ts";
 import type { Machine } from "../resources/machine.ts";
 import type { Playbook } from "../resources/playbook.ts";
@@ -50,6 +50,8 @@ export const hasSettings = ({ record, goal }: Member): boolean => record.setting
 export const hasSharedSettings = ({ record, goal }: Member): boolean => record.shared === goal?.shared;
 
 export const isPooled = ({ metadata }: Machine): boolean => metadata.labels?.[POOL_LABEL] !== undefined;
+
+export const turnOf = ({ metadata }: Machine): string | undefined => metadata.annotations?.[TURN_ANNOTATION];
 
 export const hibernates = (machine: Machine, { spec }: Cluster): boolean =>
   !!spec.hibernated && isPooled(machine) && !isControlPlane({ machine });

@@ -62,19 +62,23 @@ function variablesIn(text: string, source: VarsFrom[number]): ValueMap {
 /** `--from-file` keeps the line break that an editor puts after a one-line value. */
 const withoutFinalBreak = (text: string) => /^([^\r\n]*)\r?\n$/.exec(text)?.[1] ?? text;
 
-async function dataOf(api: Api, namespace: string, varsFrom: VarsFrom) {
-  const all: RunRequest["data"][number][] = [];
-  for (const source of varsFrom) {
-    const texts = Array.from(
-      await readStore(api, namespace, source),
-      ([key, bytes]) => [key, withoutFinalBreak(bytes.toString())] as const,
-    );
-    const values =
-      source.key === undefined ? Object.fromEntries(texts) : variablesIn(texts[0]?.[1] ?? "", source);
-    all.push({ values, secret: source.secretRef !== undefined });
-  }
-  return all;
+export async function variablesFrom(
+  api: Api,
+  namespace: string,
+  source: VarsFrom[number],
+): Promise<ValueMap> {
+  const keys = await readStore(api, namespace, source);
+  if (source.key !== undefined) return variablesIn(keys.get(source.key)?.toString() ?? "", source);
+  return Object.fromEntries(Array.from(keys, ([key, bytes]) => [key, withoutFinalBreak(bytes.toString())]));
 }
+
+const dataOf = (api: Api, namespace: string, varsFrom: VarsFrom) =>
+  Promise.all(
+    varsFrom.map(async (source) => ({
+      values: await variablesFrom(api, namespace, source),
+      secret: source.secretRef !== undefined,
+    })),
+  );
 
 export async function requestFor(
   api: Api,

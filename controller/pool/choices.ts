@@ -43,14 +43,19 @@ export function emptiestZone(state: PoolState): string {
   return hosts[0]?.zone ?? "";
 }
 
-/** Control planes change one at a time. The last one's deletion waits for its successor, so it is no change yet. */
-export function changeUnderWay(state: PoolState): Hold | undefined {
+/**
+ * Control planes change one at a time. The last one's deletion waits for its successor, so it is no change yet.
+ * A join that is not running may be waiting for the very change that asks.
+ */
+export function changeUnderWay(
+  state: PoolState,
+  { except, ignoringIdleJoins = false }: { except?: Seat; ignoringIdleJoins?: boolean } = {},
+): Hold | undefined {
   if (!state.isControlPlane) return undefined;
   const members = state.seats.filter(({ hasJoined }) => hasJoined).length + state.otherControlPlanes.length;
-  const isLast = (seat: Seat) => seat.hasJoined && members === 1;
-  const changing = state.seats.filter((seat) =>
-    seat.isDeleting ? !isLast(seat) : seat.hasTurn || !seat.hasJoined,
-  );
+  const isChanging = ({ hasJoined, isRunning, isDeleting, hasTurn }: Seat) =>
+    hasJoined ? (isDeleting ? members > 1 : hasTurn) : isRunning || !ignoringIdleJoins;
+  const changing = state.seats.filter((seat) => seat !== except && isChanging(seat));
   return changing.length > 0
     ? { reason: "OneAtATime", message: `Waiting for ${named(changing)}` }
     : undefined;
@@ -88,5 +93,6 @@ export function removalHold(seat: Seat, state: PoolState): Hold | undefined {
   ];
   const message = removalRefusal(members, memberOf(seat.name, false));
   const quorum = message === undefined ? undefined : { reason: "Quorum", message };
-  return changeUnderWay(state) ?? quorum ?? (seat.isHealthy ? ailingMembers(state) : undefined);
+  if (seat.isHealthy) return changeUnderWay(state) ?? quorum ?? ailingMembers(state);
+  return changeUnderWay(state, { except: seat, ignoringIdleJoins: true }) ?? quorum;
 }

@@ -24,58 +24,85 @@ import {
 
 export type Move =
   | { readonly do: "create"; readonly zone: string }
-  | { readonly do: "remove"; readonly seat: Seat; readonly why: string }
-  /** With `thenReplace`, the change in place only prepares the cluster for the machine's successor. */
-  | { readonly do: "give turn"; readonly seat: Seat; readonly thenReplace: boolean }
-  | { readonly do: "end turn"; readonly seat: Seat }
-  | { readonly do: "presume dead"; readonly seat: Seat };
+  /** `healings` counts those in a row, if this is one. */
+  | { readonly do: "remove"; readonly seat: Seat; readonly why: string; readonly healings?: number }
+  | { readonly do: "give turn"; readonly seat: Seat }
+  /** With `thenReplace`, the change in place has only prepared the cluster for the machine's successor. */
+  | { readonly do: "end turn"; readonly seat: Seat; readonly thenReplace: boolean }
+  | { readonly do: "presume"; readonly seat: Seat; readonly isDead: boolean };
 
 /** Each concern has a move to make, something to wait for, or nothing to do. */
 type Concern = (state: PoolState) => Move | Hold | undefined;
 
 export type Decision = { readonly move?: Move } & Partial<Record<"healing" | "size" | "rollout", Hold>>;
 
+const HEALING_PAUSE_MS = { first: 600_000, longest: 86_400_000 };
+
 const remove = (seat: Seat, why: string, state: PoolState): Move | Hold =>
   removalHold(seat, state) ?? { do: "remove", seat, why };
 
 const tidy: Concern = (state) => {
-  const isDone = (seat: Seat) =>
-    seat.hasTurn && !seat.isRunning && (!needsChange(seat, state) || seat.hold !== undefined);
-  const done = state.seats.find(isDone);
-  if (done) return { do: "end turn", seat: done };
-  const dead = state.seats.find((seat) => seat.isDeleting && !seat.isPresumedDead && isOverdue(seat, state));
-  if (dead && !state.doubt) return { do: "presume dead", seat: dead };
-  const stranded = staying(state).find(({ isStranded }) => isStranded);
+  const { seats, isHibernated, isControlPlane, replaces, doubt } = state;
+  const done = seats.find(
+    (seat) => seat.hasTurn && !seat.isRunning && (!needsChange(seat, state) || seat.hold),
+  );
+  if (done)
+    return { do: "end turn", seat: done, thenReplace: replaces && isControlPlane && done.hasUsedTurn };
+  const isLeaving = (seat: Seat) => seat.isDeleting || isHibernated;
+  const dead = seats.find((seat) => isLeaving(seat) && !seat.isPresumedDead && isOverdue(seat, state));
+  if (dead && !doubt) return { do: "presume", seat: dead, isDead: true };
+  const alive = seats.find((seat) => !isLeaving(seat) && seat.isPresumedDead && seat.isHealthy);
+  if (alive) return { do: "presume", seat: alive, isDead: false };
+  const stranded = isHibernated ? undefined : staying(state).find(({ isStranded }) => isStranded);
   if (stranded && state.freeHosts.some(({ isDown }) => !isDown))
     return remove(stranded, "its host does not answer", state);
   return undefined;
 };
 
+/** A replacement is under way from a machine's removal until its successor has joined, if it can have one now. */
+function replacementsUnderWay(state: PoolState): number {
+  const kept = staying(state);
+  const joining = kept.filter(({ hasJoined }) => !hasJoined);
+  const coming = state.isControlPlane ? 0 : joining.length + Math.max(0, spareHosts(state));
+  const leaving = state.seats.filter((seat) => seat.isDeleting && seat.hasJoined).length;
+  return Math.max(leaving, Math.min(coming, state.desired - (kept.length - joining.length)));
+}
+
 const heal: Concern = (state) => {
-  const overdue = ranked(
-    staying(state).filter((seat) => isOverdue(seat, state)),
-    (seat) => seat.holdsVolume !== false,
-  );
-  const [seat] = overdue;
-  if (!seat || state.maxHealing === 0) return undefined;
+  const { lastHealing, maxHealing, doubt, joinHold, now } = state;
+  const inARow = (seat: Seat) => (lastHealing && seat.createdAt >= lastHealing.time ? lastHealing.inARow : 0);
+  const overdue = staying(state).filter((seat) => isOverdue(seat, state));
+  const [seat] = ranked(overdue, (one) => one.holdsVolume !== false, inARow);
+  if (!seat || maxHealing === 0) return undefined;
   const spared = (reason: string, why: string) => ({
     reason,
-    message: `${named(overdue)} is not replaced, because ${why}`,
+    message: `Not replacing ${named(overdue)}: ${why}`,
   });
-  if (state.doubt) return spared("InDoubt", state.doubt);
-  if (seat.holdsVolume !== false)
-    return spared(
-      "LocalVolume",
-      seat.holdsVolume ? "it holds a local PersistentVolume" : "its volumes are not known",
-    );
-  // A replacement is under way from a machine's removal until its successor has joined.
-  const missing = state.desired - staying(state).filter(({ hasJoined }) => hasJoined).length;
-  if (missing >= state.maxHealing) return spared("HealingAtLimit", `the pool lacks ${missing} already`);
-  return remove(seat, "its Node has been unhealthy for too long", state);
+  if (doubt) return spared("InDoubt", doubt);
+  if (seat.holdsVolume === undefined) return spared("LocalVolume", "its volumes are not known");
+  if (seat.holdsVolume) return spared("LocalVolume", "it holds a local PersistentVolume");
+  if (joinHold?.reason === "VersionMismatch")
+    return spared(joinHold.reason, "no successor could join at its version");
+  if (replacementsUnderWay(state) >= maxHealing)
+    return spared("HealingAtLimit", "other replacements are under way");
+  // A successor that fails too hints at a fault in the template, which would use up host after host.
+  const pauseMs =
+    inARow(seat) && Math.min(HEALING_PAUSE_MS.first * 2 ** (inARow(seat) - 1), HEALING_PAUSE_MS.longest);
+  const dueAt = (lastHealing?.time ?? 0) + pauseMs;
+  if (pauseMs > 0 && now < dueAt)
+    return spared("BackingOff", `it is a replacement itself, so not before ${new Date(dueAt).toISOString()}`);
+  return (
+    removalHold(seat, state) ?? {
+      do: "remove",
+      seat,
+      why: "its Node has been unhealthy for too long",
+      healings: inARow(seat) + 1,
+    }
+  );
 };
 
-const haltedBy = (failed: readonly Seat[]): Hold | undefined =>
-  failed.length > 0 ? { reason: "Halted", message: `${named(failed)} has failed` } : undefined;
+export const haltedBy = (failed: readonly Seat[]): Hold | undefined =>
+  failed.length > 0 ? { reason: "Halted", message: `Halted by the failure of ${named(failed)}` } : undefined;
 
 /** What keeps replacements from going on. Changes in place come first. */
 function replacementHold(state: PoolState): Hold | undefined {
@@ -86,7 +113,9 @@ function replacementHold(state: PoolState): Hold | undefined {
   const failed = state.seats.filter(
     (seat) => seat.hasFailed && (seat.isDeleting || !needsReplacing(seat, state)),
   );
-  return haltedBy(failed) ?? seats.find((seat) => needsReplacing(seat, state) && seat.hold)?.hold;
+  return (
+    haltedBy(failed) ?? seats.find((seat) => needsReplacing(seat, state) && seat.hold)?.hold ?? state.joinHold
+  );
 }
 
 const resize: Concern = (state) => {
@@ -96,7 +125,7 @@ const resize: Concern = (state) => {
   const surge = Math.min(maxSurge, outgoing);
   const [victim] = inOrderOfGoing(kept, state);
   if (victim && kept.length > desired + surge) return remove(victim, "the pool has too many", state);
-  if (state.isHibernated || kept.length >= desired + (replacementHold(state) ? 0 : surge)) return undefined;
+  if (kept.length >= desired + (replacementHold(state) ? 0 : surge)) return undefined;
 
   // A deletion that has failed, or of a machine that never joined, holds up no other.
   const leaving = seats.filter((seat) => seat.isDeleting && seat.hasJoined && !seat.hasFailed);
@@ -107,30 +136,44 @@ const resize: Concern = (state) => {
   return changeUnderWay(state) ?? ailingMembers(state) ?? { do: "create", zone: emptiestZone(state) };
 };
 
+/** The failures that stop changes in place. A join that waits for those changes cannot be held against them. */
+const failuresIn = (state: PoolState) =>
+  staying(state).filter((seat) => seat.hasFailed && (seat.hasJoined ? needsChange(seat, state) : !seat.hold));
+
+function nextInPlace(state: PoolState): Seat | undefined {
+  const { seats, desired, maxUnavailable } = state;
+  const failed = failuresIn(state);
+  // After a failure, only the machine that failed may try.
+  const able = (failed.some(({ hasJoined }) => hasJoined) ? failed : staying(state)).filter(
+    (seat) => needsChange(seat, state) && !seat.hasTurn && !seat.hold,
+  );
+  // Missing machines count as unavailable, unless they can only come once the change is made.
+  const joined = seats.filter(({ hasJoined }) => hasJoined).length;
+  const size = seats.some((seat) => !seat.hasJoined && seat.hold) ? joined : Math.max(desired, joined);
+  const hasRoom = size - availableIn(state).length < Math.max(1, maxUnavailable) && !ailingMembers(state);
+  const mayGo = (seat: Seat) => isAvailable(seat, state) && (failed.length === 0 || seat.hasFailed);
+  const well = hasRoom ? able.find(mayGo) : undefined;
+  // One that is down costs nothing, and the change may be its cure. But it may be dead, so it waits while others can go.
+  const down = seats.some(({ hasTurn }) => hasTurn)
+    ? undefined
+    : able.find(({ isHealthy }) => isHealthy === false);
+  return well ?? down;
+}
+
 const changeInPlace: Concern = (state) => {
   const behind = staying(state).filter((seat) => needsChange(seat, state));
   if (behind.length === 0) return undefined;
-  // After a failure, only the machine that failed may try.
-  const failed = behind.filter(({ hasFailed }) => hasFailed);
-  const able = (failed.length > 0 ? failed : behind).filter((seat) => !seat.hasTurn && !seat.hold);
-  const disturbed = state.seats.filter((seat) => seat.hasJoined && !isAvailable(seat, state));
-  const hasRoom = disturbed.length < Math.max(1, state.maxUnavailable) && !ailingMembers(state);
-  const isQuiet = !state.seats.some(({ hasTurn }) => hasTurn);
-  // One that is down costs nothing, and the change may be its cure. But it may be dead, so it waits while others can go.
-  const well = hasRoom ? able.find((seat) => isAvailable(seat, state)) : undefined;
-  const seat = well ?? (isQuiet ? able.find(({ isHealthy }) => isHealthy === false) : undefined);
-  // A join waits for the control planes' version, so it must not hold up their upgrade.
-  const underWay = changeUnderWay({
-    ...state,
-    seats: state.seats.filter((one) => one.hasJoined || one.isRunning),
-  });
-  if (seat && !underWay) return { do: "give turn", seat, thenReplace: state.replaces };
-  const held = isQuiet && able.length === 0 ? behind.find(({ hold }) => hold)?.hold : undefined;
-  const waiting = {
-    reason: "Updating",
-    message: `Waiting for ${named(disturbed) || "the other control planes"}`,
-  };
-  return haltedBy(failed) ?? held ?? underWay ?? waiting;
+  const underWay = changeUnderWay(state, { ignoringIdleJoins: true });
+  const seat = underWay ? undefined : nextInPlace(state);
+  if (seat) return { do: "give turn", seat };
+  const held = behind.every(({ hold }) => hold) ? behind[0]?.hold : undefined;
+  const awaited =
+    named(state.seats.filter((one) => !isAvailable(one, state))) || "more machines to be available";
+  return (
+    haltedBy(failuresIn(state)) ??
+    held ??
+    underWay ?? { reason: "Updating", message: `Waiting for ${awaited}` }
+  );
 };
 
 const replace: Concern = (state) => {
@@ -159,7 +202,7 @@ const rollOut: Concern = (state) => changeInPlace(state) ?? replace(state);
 /** The first move that any concern calls for, or else what each of them waits for. */
 export function decide(state: PoolState): Decision {
   const concerns: Record<string, Concern> = state.isHibernated
-    ? { tidy, size: resize }
+    ? { tidy }
     : { tidy, healing: heal, size: resize, rollout: rollOut };
   const holds: Record<string, Hold | undefined> = {};
   for (const [name, concern] of Object.entries(concerns)) {

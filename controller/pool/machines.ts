@@ -13,12 +13,24 @@ import {
 import { Records } from "../records.ts";
 import { MACHINE, type Machine } from "../resources/machine.ts";
 import { POOL, type Pool } from "../resources/pool.ts";
-import { count, milliseconds, object, type TypeOf } from "../resources/schema.ts";
+import { count, milliseconds, object, time, type TypeOf } from "../resources/schema.ts";
+import { timestamp } from "../runtime/conditions.ts";
 import { beside, isDeleting, ownedBy, owns } from "../runtime/objects.ts";
 import type { Move } from "./decide.ts";
 
-const RECORD = object("A pool's past.", { created: count("The number in its newest machine's name.") });
-const poolRecords = new Records<Pool, TypeOf<typeof RECORD>>(POOL, RECORD);
+const HEALING = object(
+  "The last healing.",
+  { time: time("When."), inARow: count("How many successors in a row it makes.") },
+  ["time", "inARow"],
+);
+const RECORD = object("A pool's past.", {
+  created: count("The number in its newest machine's name."),
+  healing: HEALING,
+});
+export const poolRecords = new Records<Pool, TypeOf<typeof RECORD>>(POOL, RECORD);
+
+/** The garbage collector must never take a cluster's control planes, as it would after a foreground deletion. */
+const ownersFor = (pool: Pool) => (pool.spec.role === "Worker" ? ownedBy(POOL, pool) : undefined);
 
 export const poolLabel = ({ metadata }: Pool): string => labelFrom(metadata.name);
 
@@ -52,8 +64,8 @@ export async function applyTemplate(pool: Pool, context: Context): Promise<void>
   for (let machine of machinesIn(pool, context)) {
     const spec = specFor(pool, machine.spec);
     if (!isDeepStrictEqual(spec, machine.spec)) machine = await api.replaceSpec(MACHINE, machine, spec);
-    if (owns(pool, machine) || isDeleting(pool) || isDeleting(machine)) continue;
-    await api.update(MACHINE, machine, { metadata: { ownerReferences: ownedBy(POOL, pool) } });
+    if (!ownersFor(pool) || owns(pool, machine) || isDeleting(pool) || isDeleting(machine)) continue;
+    await api.update(MACHINE, machine, { metadata: { ownerReferences: ownersFor(pool) } });
   }
 }
 
@@ -64,10 +76,10 @@ async function create(pool: Pool, zone: string, context: Context): Promise<Pool>
   let number = (poolRecords.of(pool).created ?? 0) + 1;
   while (context.machines.get(nameOf(number))) number += 1;
   const labels = { [POOL_LABEL]: poolLabel(pool), [CLUSTER_LABEL]: labelFrom(pool.spec.clusterRef.name) };
-  const metadata = { ...nameOf(number), labels, ownerReferences: ownedBy(POOL, pool) };
+  const metadata = { ...nameOf(number), labels, ownerReferences: ownersFor(pool) };
   await api.create(MACHINE, { metadata, spec: specFor(pool, { preferredZone: zone || undefined }) });
   events.record(POOL, pool, "Normal", "MachineCreated", `Created ${metadata.name}`);
-  return poolRecords.save(api, pool, { created: number });
+  return poolRecords.save(api, pool, { ...poolRecords.of(pool), created: number });
 }
 
 /** `machines` are as the decision saw them, so a move on one that has changed since is refused. */
@@ -83,23 +95,20 @@ export async function make(
   if (!machine) return undefined;
   const annotate = (annotations: object) => api.update(MACHINE, machine, { metadata: { annotations } });
   switch (move.do) {
-    case "remove":
+    case "remove": {
+      const healing = move.healings && { time: timestamp(), inARow: move.healings };
       await api.delete(MACHINE, machine, { unchanged: true });
-      return events.record(
-        POOL,
-        pool,
-        "Normal",
-        "MachineRemoved",
-        `Deleted ${move.seat.name}, because ${move.why}`,
-      );
+      events.record(POOL, pool, "Normal", "MachineRemoved", `Deleted ${move.seat.name}, because ${move.why}`);
+      return healing && poolRecords.save(api, pool, { ...poolRecords.of(pool), healing });
+    }
     case "give turn":
+      return annotate({ [TURN_ANNOTATION]: new Date().toISOString() });
+    case "end turn":
       return annotate({
-        [TURN_ANNOTATION]: "true",
+        [TURN_ANNOTATION]: null,
         [REPLACE_ANNOTATION]: move.thenReplace ? "true" : undefined,
       });
-    case "end turn":
-      return annotate({ [TURN_ANNOTATION]: null });
-    case "presume dead":
-      return annotate({ [DEAD_ANNOTATION]: "true" });
+    case "presume":
+      return annotate({ [DEAD_ANNOTATION]: move.isDead ? "true" : null });
   }
 }

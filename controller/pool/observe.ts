@@ -3,31 +3,28 @@ import { isReady } from "../../cluster/api/nodes.ts";
 import { clusterRecords } from "../cluster/record.ts";
 import { kubeletVersionIn, type Workload } from "../cluster/workloads.ts";
 import type { Context } from "../context.ts";
+import type { Hold } from "../hold.ts";
 import { candidatesFor, freeAmong, type Candidate } from "../inventory/claims.ts";
 import { neededUpdate } from "../machine/needs.ts";
 import { inventoryOf } from "../machine/observe.ts";
-import { hasJoined } from "../machine/record.ts";
-import { holdOn, isBrief } from "../machine/turns.ts";
+import { wantedVersion } from "../machine/goal.ts";
+import { hasJoined, type Operation } from "../machine/record.ts";
+import { holdOn, isBrief, joinHold } from "../machine/turns.ts";
 import {
   hasSharedSettings,
   isControlPlane,
   joinedControlPlanes,
   nameOf,
+  turnOf,
   type Member,
   type Surroundings,
 } from "../machine/view.ts";
-import {
-  DEAD_ANNOTATION,
-  DELETE_FIRST_ANNOTATION,
-  isAnnotated,
-  REPLACE_ANNOTATION,
-  TURN_ANNOTATION,
-} from "../names.ts";
+import { DEAD_ANNOTATION, DELETE_FIRST_ANNOTATION, isAnnotated, REPLACE_ANNOTATION } from "../names.ts";
 import type { Cluster } from "../resources/cluster.ts";
 import type { Pool } from "../resources/pool.ts";
 import { conditionOf } from "../runtime/conditions.ts";
 import { isDeleting } from "../runtime/objects.ts";
-import { isIn } from "./machines.ts";
+import { isIn, poolRecords } from "./machines.ts";
 import { policyOf } from "./policy.ts";
 import { isOverdue, type PoolState, type Seat } from "./state.ts";
 
@@ -55,6 +52,11 @@ function healthOf(
   };
 }
 
+function lastingHoldOn(operation: Operation, member: Member, around: Surroundings): Hold | undefined {
+  const hold = holdOn(operation, member, around);
+  return hold && !isBrief(hold) ? hold : undefined;
+}
+
 function seatOf(
   member: Member,
   around: Surroundings,
@@ -66,7 +68,8 @@ function seatOf(
   const update = hasJoined(record)
     ? neededUpdate({ ...member, kubeletVersion: kubeletVersionIn(sighting) }, around)
     : undefined;
-  const hold = update && holdOn(update, member, around);
+  const awaited = hasJoined(record) || !member.goal ? update : "add_node";
+  const turn = turnOf(machine);
   return {
     name: nameOf(member),
     createdAt: Date.parse(machine.metadata.creationTimestamp),
@@ -78,13 +81,14 @@ function seatOf(
     isOutdated: update !== undefined,
     lacksShared:
       isControlPlane(member) && update !== undefined && (update === "upgrade" || !hasSharedSettings(member)),
-    hold: hold && !isBrief(hold) ? hold : undefined,
+    hold: awaited && lastingHoldOn(awaited, member, around),
     isRunning: record.run !== undefined,
     hasFailed: record.failure !== undefined && record.failure.operation !== "renew_certs",
     isStranded: !record.touched && !record.run && record.failure !== undefined && !!host?.isDown,
     goesFirst: isAnnotated(machine, DELETE_FIRST_ANNOTATION),
     isToBeReplaced: isAnnotated(machine, REPLACE_ANNOTATION),
-    hasTurn: isAnnotated(machine, TURN_ANNOTATION),
+    hasTurn: turn !== undefined,
+    hasUsedTurn: turn !== undefined && record.last !== undefined && record.last.time >= turn,
     isPresumedDead: isAnnotated(machine, DEAD_ANNOTATION),
   };
 }
@@ -106,6 +110,7 @@ export async function observe(
     return seatOf(member, around, hosts.get(member.record.host ?? ""), workload);
   });
 
+  const { healing } = poolRecords.of(pool);
   const policy = { ...policyOf(pool.spec), now: Date.now() };
   const nodeOf = new Map(own.map((member) => [nameOf(member), member.record.node?.name ?? ""]));
   const overdue =
@@ -126,6 +131,10 @@ export async function observe(
     otherControlPlanes: joinedControlPlanes(members.filter(({ machine }) => !isIn(pool, machine))).map(
       (member) => healthOf(member, workload).isHealthy === true,
     ),
+    joinHold: policy.isControlPlane
+      ? undefined
+      : joinHold(wantedVersion(pool.spec.template, cluster), controlPlanes),
+    lastHealing: healing && { ...healing, time: Date.parse(healing.time) },
     doubt: workload ? workload.doubt() : "the cluster has no kubeconfig",
   };
 }

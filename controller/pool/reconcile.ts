@@ -20,6 +20,12 @@ import { observe } from "./observe.ts";
 import type { PoolState } from "./state.ts";
 import { statusOf, type Findings } from "./status.ts";
 
+const KEPT = {
+  type: "Deleting",
+  status: true,
+  reason: "LastControlPlanes",
+  message: "It has the cluster's only control planes. Add others, or delete the KeelsonCluster",
+};
 const PAUSED = { reason: "Paused", message: "The KeelsonCluster is paused" };
 
 function findingsOf(pool: Pool, members: readonly Member[], workload: Workload | undefined): Findings {
@@ -53,6 +59,18 @@ function recheckOf({ seats, now, minReadyMs, healthTimeoutMs }: PoolState): Outc
   };
 }
 
+/** Such a pool outlasts its deletion, and goes on working meanwhile. */
+function hasOnlyControlPlanes(pool: Pool, cluster: Cluster | undefined, context: Context): boolean {
+  const machines =
+    cluster && !isDeleting(cluster) && !hasFinalizer(pool, "orphan")
+      ? context.machinesOf(cluster.metadata)
+      : [];
+  const controlPlanes = joinedControlPlanes(
+    machines.map((machine) => ({ machine, record: machineRecords.of(machine) })),
+  );
+  return controlPlanes.length > 0 && controlPlanes.every(({ machine }) => isIn(pool, machine));
+}
+
 async function retire(pool: Pool, cluster: Cluster | undefined, context: Context): Promise<Outcome> {
   const { api } = context;
   const machines = machinesIn(pool, context);
@@ -63,16 +81,6 @@ async function retire(pool: Pool, cluster: Cluster | undefined, context: Context
     return undefined;
   }
   if (cluster?.spec.paused) throw new Held(PAUSED.reason, PAUSED.message);
-  const members = cluster && !isDeleting(cluster) ? context.machinesOf(cluster.metadata) : [];
-  const controlPlanes = joinedControlPlanes(
-    members.map((machine) => ({ machine, record: machineRecords.of(machine) })),
-  );
-  if (controlPlanes.length > 0 && controlPlanes.every(({ machine }) => isIn(pool, machine))) {
-    throw new Held(
-      "LastControlPlanes",
-      "It has the cluster's only control planes. Add others, or delete the KeelsonCluster",
-    );
-  }
   for (const machine of machines.filter((one) => !isDeleting(one))) await api.delete(MACHINE, machine);
   const message = `Waiting for its ${machines.length} machines to go`;
   await writeStatus(api, POOL, pool, { replicas: machines.length }, [
@@ -89,7 +97,8 @@ async function reconcile(key: Name, context: Context, workloads: Workloads, goal
   const cluster = context.clusters.get(beside(pool, name));
   pool = await addFinalizer(api, POOL, pool, FINALIZER);
   if (!cluster?.spec.paused) await applyTemplate(pool, context);
-  if (isDeleting(pool)) return retire(pool, cluster, context);
+  if (isDeleting(pool) && !hasOnlyControlPlanes(pool, cluster, context))
+    return retire(pool, cluster, context);
   if (!cluster) throw new Held("ReferenceMissing", `The KeelsonCluster ${name} does not exist`);
   if (isDeleting(cluster)) return undefined;
 
@@ -120,16 +129,14 @@ async function reconcile(key: Name, context: Context, workloads: Workloads, goal
     return { recheckMs: 0 };
   }
   // A controller that has only just started has no news.
-  const sighting = workloads.sight(cluster.metadata, "");
   const isEarly =
-    sighting.state === "unknown" &&
-    sighting.isConnecting &&
-    conditionOf(pool, "Available")?.status === "True";
+    workloads.isConnecting(cluster.metadata) && conditionOf(pool, "Available")?.status === "True";
   const { fields, conditions } = statusOf(pool, state, decision, {
     ...findingsOf(pool, members, workload),
     fault,
   });
-  if (!isEarly) await writeStatus(api, POOL, pool, fields, conditions);
+  if (!isEarly)
+    await writeStatus(api, POOL, pool, fields, isDeleting(pool) ? [...conditions, KEPT] : conditions);
   return recheckOf(state);
 }
 

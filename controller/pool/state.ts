@@ -22,7 +22,7 @@ export interface Seat {
   readonly isOutdated: boolean;
   /** What it lacks is the whole cluster's, and reaches that only through a control plane that changes in place. */
   readonly lacksShared: boolean;
-  /** Why it may not have them yet, as that control planes go first. */
+  /** Why it may not have them yet, or may not join, as that control planes go first. */
   readonly hold?: Hold;
   readonly isRunning: boolean;
   readonly hasFailed: boolean;
@@ -31,6 +31,8 @@ export interface Seat {
   readonly goesFirst: boolean;
   readonly isToBeReplaced: boolean;
   readonly hasTurn: boolean;
+  /** A run has succeeded in its turn. */
+  readonly hasUsedTurn: boolean;
   readonly isPresumedDead: boolean;
 }
 
@@ -53,8 +55,14 @@ export interface PoolState {
   readonly otherControlPlanes: readonly boolean[];
   /** Why Nodes that look down may not be. */
   readonly doubt?: string;
+  /** Why a new machine could not join now. */
+  readonly joinHold?: Hold;
+  readonly lastHealing?: { readonly time: number; readonly inARow: number };
   readonly now: number;
 }
+
+const MAX_NAMED = 5;
+const { compare: byName } = new Intl.Collator("en", { numeric: true });
 
 export const staying = ({ seats }: PoolState): Seat[] => seats.filter(({ isDeleting }) => !isDeleting);
 
@@ -84,8 +92,7 @@ export const needsReplacing = (seat: Seat, state: PoolState): boolean =>
 
 export const isUpdated = (seat: Seat): boolean => !seat.isOutdated && !seat.isToBeReplaced;
 
-export const named = (seats: readonly Seat[]): string =>
-  `${seats
-    .slice(0, 5)
-    .map(({ name }) => name)
-    .join(", ")}${seats.length > 5 ? ` and ${seats.length - 5} more` : ""}`;
+export function named(seats: readonly Seat[]): string {
+  const names = seats.map(({ name }) => name).sort(byName);
+  return `${names.slice(0, MAX_NAMED).join(", ")}${names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ""}`;
+}

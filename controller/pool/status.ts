@@ -5,7 +5,7 @@ import { POOL_LABEL } from "../names.ts";
 import type { Pool } from "../resources/pool.ts";
 import { milliseconds } from "../resources/schema.ts";
 import { conditionOf, type Observation } from "../runtime/conditions.ts";
-import type { Decision } from "./decide.ts";
+import { haltedBy, type Decision } from "./decide.ts";
 import { poolLabel } from "./machines.ts";
 import { availableIn, isUpdated, named, staying, type PoolState, type Seat } from "./state.ts";
 
@@ -19,7 +19,7 @@ export interface Findings {
 }
 
 /** These end only with a change that the user makes. */
-const BLOCKING = ["Halted", "RolloutHalted", "VersionRefused", "VersionMismatch", "Quorum"];
+const BLOCKING = ["Halted", "RolloutHalted", "VersionRefused", "VersionMismatch", "Quorum", "NoFreeHost"];
 
 const holds = (type: string, hold: Hold | undefined): Observation =>
   hold
@@ -33,9 +33,13 @@ function resized(state: PoolState, present: readonly Seat[], { size }: Decision)
   if (pending.some((seat) => !seat.hasHost && !seat.isDeleting) && state.freeHosts.length === 0) {
     return {
       reason: "NoFreeHost",
-      message: `${named(pending.filter(({ hasHost }) => !hasHost))} has no host`,
+      message: `No host is free for ${named(pending.filter(({ hasHost }) => !hasHost))}`,
     };
   }
+  const stuck = pending.find(({ hold }) => hold)?.hold ?? (state.isHibernated ? state.joinHold : undefined);
+  const failed = pending.filter(({ hasFailed }) => hasFailed);
+  if (failed.length > 0) return haltedBy(failed);
+  if (stuck) return stuck;
   const isShrinking = present.length > desired;
   return (
     size ?? {
@@ -55,8 +59,10 @@ function progressing(
   if (!hold) return { type, status: true, reason: "Complete" };
   if (BLOCKING.includes(hold.reason)) return holds(type, hold);
   const { progressDeadline } = pool.spec.rollout;
-  const before = conditionOf(pool, "UpToDate");
-  const beganAt = before?.status === "False" ? Date.parse(before.lastTransitionTime) : now;
+  const unmet = ["UpToDate", "Resized"]
+    .map((name) => conditionOf(pool, name))
+    .filter((before) => before?.status === "False");
+  const beganAt = Math.min(now, ...unmet.map((before) => Date.parse(before?.lastTransitionTime ?? "")));
   if (now - Math.max(beganAt, lastStepAt) < milliseconds(progressDeadline))
     return { type, status: true, reason: hold.reason, message: hold.message };
   return holds(type, {
@@ -85,7 +91,9 @@ export function statusOf(pool: Pool, state: PoolState, decision: Decision, findi
   );
   const outdated = joined.filter((seat) => !isUpdated(seat));
   const awaited = (decision.rollout?.reason === "Replacing" && decision.size) || decision.rollout;
-  const rollout = outdated.length > 0 ? (awaited ?? { reason: "Waiting", message: "" }) : undefined;
+  const rollout =
+    outdated.length > 0 && !state.isHibernated ? (awaited ?? { reason: "Waiting", message: "" }) : undefined;
+  const size = resized(state, present, decision);
   const fields: Pool["status"] = {
     desiredReplicas: desired,
     replicas: present.length,
@@ -102,12 +110,12 @@ export function statusOf(pool: Pool, state: PoolState, decision: Decision, findi
         ? undefined
         : { reason: "TooFew", message: `${available} available, and ${needed} needed` },
     ),
-    holds("Resized", resized(state, present, decision)),
+    holds("Resized", size),
     holds(
       "UpToDate",
-      findings.fault ?? (rollout && { reason: "RollingOut", message: `${named(outdated)} is outdated` }),
+      findings.fault ?? (rollout && { reason: "RollingOut", message: `Outdated: ${named(outdated)}` }),
     ),
-    progressing(pool, state, rollout, findings),
+    progressing(pool, state, findings.fault ?? rollout ?? size, findings),
     holds(
       "MachinesHealthy",
       decision.healing ?? (ailing.length > 0 ? { reason: "Unhealthy", message: named(ailing) } : undefined),

@@ -55,7 +55,10 @@ const SPEC = object(
     diff: flag("Show changes to files in the log."),
     verbosity: { ...count("How much the log shows of each result, as with `-v`."), maximum: 6 },
     timeout: { ...duration("How long it may run, such as `90s` or `1h30m`."), default: "6h" },
-    ttl: duration("How long after its end it is deleted. By default, never."),
+    ttl: {
+      ...duration("How long after its end it is deleted. By default, never."),
+      pattern: "^([0-9]{1,6}[smhd]){1,4}$",
+    },
     executor: EXECUTOR,
     nodes: mapOf(
       "Narrows the Inventory to these hosts, and replaces the members of `control_plane` and `workers`.",

@@ -88,7 +88,7 @@ const SPEC = object(
 
 const STATUS = object("How its machines are doing.", {
   ...statusFields(
-    "`Available`: enough machines are; for control planes, a quorum. `Resized`: it has its size. `UpToDate`: no rollout is left. `Progressing` is false while a rollout is refused, halted or stalled. `MachinesHealthy` names the ailing ones, and says why any is not healed. `ComponentsHealthy`, for control planes: their static pods are Ready.",
+    "`Available`: enough machines are; for control planes, a quorum. `Resized`: it has its size. `UpToDate`: no rollout is left. `Progressing` is false while a rollout or a resize is refused, halted or stalled. `MachinesHealthy` names the ailing ones, and says why any is not healed. `ComponentsHealthy`, for control planes: their static pods are Ready. `Deleting`: why a deletion waits.",
   ),
   desiredReplicas: count("`replicas` within its bounds, or 0 in hibernation."),
   replicas: count("The machines that it has, apart from hibernated ones."),
@@ -116,7 +116,7 @@ export const POOL = resource<Pool>({
     ...SPEC,
     ...rules({
       rule: "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",
-      message: "minReplicas is above maxReplicas",
+      message: "needs a minReplicas that is not above maxReplicas",
     }),
   },
   status: STATUS,

@@ -40,7 +40,7 @@ export const oneOf = <const Choices extends readonly string[]>(description: stri
   ({ type: "string", enum: choices, description }) as const;
 
 export const duration = (description: string) =>
-  ({ type: "string", pattern: "^([0-9]{1,6}[smhd]){1,4}$", description }) as const;
+  ({ type: "string", pattern: "^[1-9][0-9]{0,5}[smhd]([0-9]{1,6}[smhd]){0,3}$", description }) as const;
 
 export const variables = (description: string) =>
   ({ type: "object", description, "x-kubernetes-preserve-unknown-fields": true }) as const;

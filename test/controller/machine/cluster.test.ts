@@ -167,6 +167,7 @@ describe("a cluster", function () {
     ];
     await tenant.patch(CLUSTER, "prod", { spec: { vars: { drain_timeout: 10 } } });
     await tenant.patch(INVENTORY, "rack", { spec: { vars: { owner: "the platform team" } } });
+    await tenant.patch(SECRET, "registries", { data: base64({ health_timeout: "10" }) });
     for (const [index, change] of changes.entries()) {
       await change();
       await tenant.phase(PLAYBOOK, `worker-${index + 2}-reconfigure`, "Succeeded");

@@ -56,6 +56,11 @@ describe("a pool's decisions", () => {
       (world, target) => (world.target = target),
     ],
     "change strategy": [1, rollout, (world, value) => (world.spec.rollout = value)],
+    "wait for the control planes": [
+      1,
+      fc.constantFrom(true, false, false),
+      (world, isHeld) => (world.isHeld = isHeld),
+    ],
     hibernate: [
       1,
       fc.constantFrom(true, false, false),
@@ -80,9 +85,20 @@ describe("a pool's decisions", () => {
           const world = built({ ...given, role });
           for (const [name, value] of events) EVENTS[name][2](world, value);
 
-          Object.assign(world, { isBroken: false, isBlind: false, isHibernated: false });
-          for (const host of world.hosts) Object.assign(host, { isDead: false, isQuarantined: false });
-          assert.deepEqual(Object.values(world.settle()).filter(Boolean), []);
+          Object.assign(world, { isBroken: false, isBlind: false, isHibernated: false, isHeld: false });
+          // Where healing can deal with it, one host stays dead.
+          const members = world.staying.filter(({ hasJoined }) => hasJoined);
+          const isSpared =
+            role === "ControlPlane" &&
+            (members.length < 3 ||
+              members.length < world.machines.filter(({ hasJoined }) => hasJoined).length);
+          const lost =
+            given.healing.enabled && !isSpared
+              ? members.find(({ host, holdsVolume }) => host.isDead && !holdsVolume)?.host
+              : undefined;
+          for (const host of world.hosts)
+            Object.assign(host, { isDead: host === lost, isQuarantined: false });
+          assert.deepEqual(Object.values(world.settle(600_000)).filter(Boolean), []);
           assert.equal(world.machines.length, world.policy.desired);
           for (const machine of world.machines) {
             assert.ok(
@@ -194,10 +210,10 @@ describe("a pool's decisions", () => {
       world.settle();
       assert.deepEqual(movesOf(world), [
         "remove m1",
-        "presume dead m1",
+        "presume m1",
         "create",
         "remove m2",
-        "presume dead m2",
+        "presume m2",
         "create",
       ]);
       assert.equal(world.hosts.filter(({ isQuarantined }) => isQuarantined).length, 2);
@@ -220,10 +236,30 @@ describe("a pool's decisions", () => {
       ]);
     });
 
+    it("back off when a successor dies too", () => {
+      const world = withDead(1);
+      world.settle();
+      world.machines.at(-1).host.isDead = true;
+      assert.equal(world.settle().healing.reason, "BackingOff");
+      world.settle(600_000);
+      assert.equal(world.moves.filter(({ healings }) => healings === 2).length, 1);
+    });
+
+    it("let no change in place go on while the successor of its victim cannot join", () => {
+      const world = withDead(1, { replicas: 3, rollout: { strategy: "InPlace" } });
+      Object.assign(world, { target: { version: 0, settings: 1 } });
+      world.hosts.length = 3;
+      world.settle();
+      assert.deepEqual(
+        movesOf(world).filter((move) => move.startsWith("give")),
+        ["give turn m1"],
+      );
+    });
+
     it("remove a control plane before adding its successor", () => {
       const world = withDead(1, { role: "ControlPlane", replicas: 3 });
       world.settle();
-      assert.deepEqual(movesOf(world), ["remove m1", "presume dead m1", "create"]);
+      assert.deepEqual(movesOf(world), ["remove m1", "presume m1", "create"]);
     });
   });
 });

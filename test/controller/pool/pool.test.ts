@@ -94,7 +94,7 @@ describe("a pool", function () {
     await tenant.gone(MACHINE, marked);
 
     await tenant.delete(POOL, "cp");
-    await tenant.reason(POOL, "cp", "Progressing", "LastControlPlanes");
+    await tenant.reason(POOL, "cp", "Deleting", "LastControlPlanes");
     await tenant.delete(POOL, "workers");
     await tenant.gone(POOL, "workers");
     assert.deepEqual(
@@ -236,6 +236,18 @@ describe("a pool", function () {
       [await hostsOf(tenant, "workers"), (await tenant.get(POOL, "workers")).spec.replicas],
       [hosts, 2],
     );
+  });
+
+  it("neither replaces nor hibernates a machine that is held at a version at which none could join", async () => {
+    const rollout = { strategy: "Rolling", maxUnavailable: 1 };
+    const tenant = await cluster({ replicas: 1, rollout, template: { version: "1.33.4" } });
+    await tenant.patch(CLUSTER, "prod", { spec: { version: "1.34.3" } });
+    await tenant.until(CLUSTER, "prod", ({ status }) => status.version === "1.34.3");
+    await tenant.patch(POOL, "workers", { spec: { template: { vars: { node_labels: { a: "b" } } } } });
+    await tenant.reason(POOL, "workers", "Progressing", "VersionMismatch");
+    await tenant.patch(CLUSTER, "prod", { spec: { hibernated: true } });
+    await tenant.reason(MACHINE, "workers-1", "UpToDate", "VersionMismatch");
+    assert.deepEqual(tenant.journal.slice(2), ["upgrade node1"]);
   });
 
   it("heals a dead Node unless a volume is tied to it, and cleans its host once that answers", async () => {

@@ -6,6 +6,7 @@ import { policyOf } from "../../../controller/pool/policy.ts";
 
 const TICK_MS = 10_000;
 const HOSTS = 15;
+const HOLD = { reason: "WaitingForUpgrade", message: "Waiting for the control planes" };
 
 export const poolSpec = ({ rollout = {}, healing = {}, ...rest } = {}) => ({
   role: "Worker",
@@ -28,6 +29,9 @@ export class World {
   /** Runs fail while this is set. */
   isBroken = false;
   moves = [];
+  /** Workers wait while this is set, as they do for the control planes. */
+  isHeld = false;
+  #lastHealing;
   #created = 0;
   /** Earlier readings, newest first. */
   #past = [];
@@ -64,6 +68,11 @@ export class World {
   isOutdated = ({ hasJoined, version, settings }) =>
     hasJoined && (version !== this.target.version || settings !== this.target.settings);
 
+  #isHeldBack(machine) {
+    if (!this.policy.isControlPlane) return this.isHeld && (!machine.hasJoined || this.isOutdated(machine));
+    return !machine.hasJoined && this.#members.some(({ version }) => version !== this.target.version);
+  }
+
   #read() {
     for (const machine of this.machines) {
       if (machine.wasUp !== this.isUp(machine))
@@ -92,6 +101,7 @@ export class World {
         isOutdated: this.isOutdated(machine),
         lacksShared:
           this.policy.isControlPlane && machine.hasJoined && machine.version !== this.target.version,
+        hold: this.#isHeldBack(machine) ? HOLD : undefined,
         isRunning: machine.run !== undefined,
         isStranded: machine.hasFailed && !machine.hasJoined && !machine.run && machine.host.isDead,
       };
@@ -103,6 +113,8 @@ export class World {
       otherControlPlanes: [],
       isHibernated: this.isHibernated && !this.policy.isControlPlane,
       doubt: this.isBlind ? "the cluster's API does not answer" : undefined,
+      joinHold: this.isHeld && !this.policy.isControlPlane ? HOLD : undefined,
+      lastHealing: this.#lastHealing,
       now: this.now,
     };
   }
@@ -117,6 +129,7 @@ export class World {
     // A compare-and-swap fails on a machine that has changed.
     if (machine && machine.changes !== move.seat.changes) return decision;
     this.#check(move, state);
+    if (age === 0) this.#checkInTruth(move, machine);
     this.moves.push(move);
     if (move.do === "create") {
       const name = `m${++this.#created}`;
@@ -138,10 +151,11 @@ export class World {
     }
     const changes = {
       remove: { isDeleting: true },
-      "give turn": { hasTurn: true, isToBeReplaced: machine.isToBeReplaced || move.thenReplace },
-      "end turn": { hasTurn: false },
-      "presume dead": { isPresumedDead: true },
+      "give turn": { hasTurn: true, hasUsedTurn: false },
+      "end turn": { hasTurn: false, isToBeReplaced: machine.isToBeReplaced || move.thenReplace },
+      presume: { isPresumedDead: move.isDead },
     };
+    if (move.healings) this.#lastHealing = { time: this.now, inARow: move.healings };
     this.change(machine, { ...changes[move.do], written: machine.written + 1 });
     return decision;
   }
@@ -162,21 +176,13 @@ export class World {
       assert.ok(kept.length + draining.length < desired + maxSurge, "maxSurge");
       if (isControlPlane) assert.ok(kept.every(serves), "a control plane is added while another is not well");
     }
-    if (move.do === "give turn" && serves(seat)) {
-      assert.ok(
-        members.filter((one) => !serves(one)).length < Math.max(1, maxUnavailable),
-        "maxUnavailable, in place",
-      );
-    }
-    if (move.do === "presume dead") assert.ok(!doubt && seat.isHealthy === false);
+    if (move.do === "presume") assert.ok(move.isDead ? !doubt && seat.isHealthy === false : seat.isHealthy);
     if (move.do !== "remove") return;
     if (serves(seat) && !seat.goesFirst)
       assert.ok(seats.filter(serves).length > desired - maxUnavailable, "maxUnavailable");
-    if (move.why.includes("unhealthy")) {
+    if (move.healings) {
       assert.ok(
-        !doubt &&
-          !seat.holdsVolume &&
-          desired - kept.filter(({ hasJoined }) => hasJoined).length < maxHealing,
+        !doubt && !seat.holdsVolume && members.filter(({ isDeleting }) => isDeleting).length < maxHealing,
         "healing",
       );
     }
@@ -188,6 +194,23 @@ export class World {
       );
       assert.ok(!others.some((one) => one.isDeleting || one.hasTurn), "one control plane at a time");
     }
+  }
+
+  /** With a fresh view, no move takes a working machine that the pool or etcd cannot spare. */
+  #checkInTruth(move, machine) {
+    const { desired, maxUnavailable, isControlPlane } = this.policy;
+    if (!["remove", "give turn"].includes(move.do) || !machine.hasJoined) return;
+    const working = this.staying.filter(
+      (other) => other !== machine && this.isUp(other) && !other.hasTurn,
+    ).length;
+    if (isControlPlane && move.do === "remove")
+      assert.ok(working >= quorumOf(this.#members.length - 1), "quorum, in truth");
+    if (!this.isUp(machine) || machine.goesFirst || this.isBlind) return;
+    const cannotGrow = this.machines.some((other) => !other.hasJoined && this.#isHeldBack(other));
+    const size = cannotGrow ? this.#members.length : desired;
+    const floor = move.do === "remove" ? desired - maxUnavailable : size - Math.max(1, maxUnavailable);
+    const wasAvailable = this.now - machine.since >= this.policy.minReadyMs && !machine.hasTurn;
+    if (wasAvailable) assert.ok(working >= floor, "maxUnavailable, in truth");
   }
 
   #needs(machine) {
@@ -214,11 +237,8 @@ export class World {
     const run = this.#needs(machine);
     const needed = run ?? (this.isOutdated(machine) ? "update" : undefined);
     if (machine.hasFailed && machine.lastRun !== needed) this.change(machine, { hasFailed: false });
-    const waits =
-      this.machines.some((other) => other.run) ||
-      (run === "leave" && this.#members.length === 1) ||
-      (run === "join" && this.#members.some(({ version }) => version !== this.target.version));
-    if (run && !(isControlPlane && waits))
+    const waits = this.machines.some((other) => other.run) || (run === "leave" && this.#members.length === 1);
+    if (run && !(isControlPlane && waits) && (run === "leave" || !this.#isHeldBack(machine)))
       this.change(machine, { run, lastRun: run, goal: { ...this.target } });
     return undefined;
   }
@@ -230,26 +250,29 @@ export class World {
     const gate = run === "leave" ? [this.#members, this.#members.filter((other) => other !== machine)] : [];
     const isRefused = this.policy.isControlPlane && !gate.every(alive);
     const hasFailed = this.isBroken || isRefused || (host.isDead && !(run === "leave" && isPresumedDead));
-    const outcome = run === "leave" ? { hasJoined: false } : { hasJoined: true, ...goal, wasUp: undefined };
+    const outcome =
+      run === "leave"
+        ? { hasJoined: false }
+        : { hasJoined: true, ...goal, wasUp: undefined, hasUsedTurn: run === "update" };
     this.change(machine, { run: undefined, hasFailed, ...(!hasFailed && outcome) });
     if (!hasFailed && run === "leave" && host.isDead) host.isQuarantined = true;
   }
 
-  tick() {
-    this.now += TICK_MS;
+  tick(ms = TICK_MS) {
+    this.now += ms;
     const hosts = this.machines.flatMap(({ host }) => host ?? []);
     assert.equal(new Set(hosts).size, hosts.length, "one machine per host");
   }
 
   /** Lets everything run, with no new fault, until nothing has moved for longer than any timeout. */
-  settle() {
+  settle(tickMs = TICK_MS) {
     let decision;
     for (let [rounds, quiet] = [0, 0]; quiet < 10; rounds++) {
       assert.ok(rounds < 500, "it never comes to rest");
       const before = this.#outline();
       while ((decision = this.reconcile()).move) assert.ok(this.moves.length < 10_000, "it moves for ever");
       for (const machine of this.machines.slice()) this.step(machine);
-      this.tick();
+      this.tick(tickMs);
       quiet = this.#outline() === before ? quiet + 1 : 0;
     }
     return decision;
