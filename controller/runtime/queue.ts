@@ -1,6 +1,6 @@
 import { once, setMaxListeners } from "node:events";
 import PQueue from "p-queue";
-import { isConflict } from "./api-error.ts";
+import { isConflict, isMissing } from "./api-error.ts";
 import type { Cache } from "./cache.ts";
 import type { Log } from "./log.ts";
 import type { Metrics } from "./metrics.ts";
@@ -9,7 +9,7 @@ import { backOff } from "./timing.ts";
 
 /** setTimeout fires at once when given more. An early recheck does no harm. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-/** More conflicts in a row than this are no passing race. */
+/** An object may change or go under a reconcile. More of that in a row than this is no passing race. */
 const QUIET_CONFLICTS = 8;
 
 export type Outcome = { readonly recheckMs?: number } | undefined;
@@ -98,7 +98,7 @@ export class Reconciler {
     } catch (error) {
       if (this.#signal?.aborted) return undefined;
       const fields = { ...this.#labels, object: keyOf(entry.key), failures: ++entry.failures, err: error };
-      if (isConflict(error) && entry.failures <= QUIET_CONFLICTS) {
+      if ((isConflict(error) || isMissing(error)) && entry.failures <= QUIET_CONFLICTS) {
         log.debug(fields, "Reconciling again after a conflict");
         return backOff(entry.failures, 10, 1000);
       }

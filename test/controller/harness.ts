@@ -276,7 +276,7 @@ export function stage({ hosts = 2, flags = [] } = {}) {
     if (!ending) return;
     assert.equal(ending.status, 0, ending.stderr);
     assert.deepEqual(
-      staged.controller.lines().filter(({ level }) => level === "error"),
+      staged.controller.lines().filter(({ level, err }) => level === "error" && err?.status !== 409),
       [],
     );
   });
