@@ -170,7 +170,8 @@ describe("a cluster", function () {
     await tenant.patch(SECRET, "registries", { data: base64({ health_timeout: "10" }) });
     for (const [index, change] of changes.entries()) {
       await change();
-      await tenant.phase(PLAYBOOK, `worker-${index + 2}-reconfigure`, "Succeeded");
+      await waitFor("a run", () => tenant.journal.length === index + 3);
+      await tenant.until(MACHINE, "worker", (machine) => !recordOf(machine).run);
       await tenant.reason(MACHINE, "worker", "UpToDate", "UpToDate");
     }
     assert.deepEqual(tenant.journal.slice(2), Array(3).fill("reconfigure node2"));
