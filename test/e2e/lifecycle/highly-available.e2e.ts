@@ -395,9 +395,13 @@ describe("a highly available cluster", function () {
         "cat >/root/config.yaml; kubeadm kubeconfig user --config /root/config.yaml --org system:nodes --client-name system:node:node4 --validity-period 1s | awk '/client-.*-data/ { print $2 }' | base64 -d",
         { input: config("1h") },
       );
-      await node4.run("cat >/var/lib/kubelet/pki/kubelet-client-current.pem; systemctl restart kubelet", {
-        input: expired,
-      });
+      // While it is valid, kubelet would use it to get another.
+      await node4.run(
+        "sleep 2; cat >/var/lib/kubelet/pki/kubelet-client-current.pem; systemctl restart kubelet",
+        {
+          input: expired,
+        },
+      );
       for (const host of controlPlanes) {
         await host.run(
           "cat >/root/config.yaml; kubeadm certs renew all --config /root/config.yaml; pkill -KILL -x 'etcd|kube-apiserver'",
