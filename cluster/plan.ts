@@ -66,7 +66,7 @@ export type Installation = Software & {
 export type HostPlan = ValueMap & {
   /** The operation has something to do there. */
   readonly pending: boolean;
-  readonly install?: Software;
+  readonly install?: Software | Pick<Software, "files" | "images">;
 };
 
 /** What an operation will do. */

@@ -16,7 +16,7 @@ import {
   rollingSteps,
   type Member,
 } from "../preflight/members.ts";
-import { ignoredChecksOf, softwareOf } from "../preflight/software.ts";
+import { ignoredChecksOf, selectFor } from "../preflight/software.ts";
 import { onEach } from "../preflight/survey.ts";
 import {
   checkAddonImages,
@@ -96,8 +96,8 @@ export const upgrade: Operation = {
     const hosts: Record<string, HostPlan> = {};
     const bystanders = isOffline ? behind.filter((member) => !pending.includes(member)) : [];
     for (const member of bystanders) {
-      const software = await findings.attempt([member.name], () => softwareOf(member, blueprint, []));
-      hosts[member.name] = { pending: false, install: software && { ...software, configuration: [] } };
+      const install = await findings.attempt([member.name], () => selectFor(member, blueprint, []));
+      hosts[member.name] = { pending: false, install: install && { files: {}, images: install.images } };
     }
     await onEach(pending, async (member) => {
       await findings.attempt([member.name], () => checkEdits(member, running, target, probe, findings));

@@ -46,7 +46,12 @@ describe("upgrade's plan", () => {
   });
 
   it("leaves no offline worker without the images that the last control plane moves it to", async () => {
-    const nodes = { cp1: {}, w: {}, dead: { dead: true } };
+    // The worker's settings are already for the containerd that it will have.
+    const containerd_config = {
+      plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } },
+    };
+    const w = { state: { containerd: { version: "1.7.24", isOurs: true } }, vars: { containerd_config } };
+    const nodes = { cp1: {}, w, dead: { dead: true } };
     const vars = { kube_bundle: bundleFolder() };
     assert.match(
       (await upgrade(nodes, "1.34.3", { vars, limit: ["cp1"] })).refusal,
