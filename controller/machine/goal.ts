@@ -56,6 +56,7 @@ export function settingsOf(machine: Machine, { spec }: Cluster): ValueMap {
   return settings;
 }
 
+/** Machines store these digests, so a change in how they are made would roll every cluster. */
 function goalOf(
   machine: Machine,
   host: string,

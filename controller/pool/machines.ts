@@ -16,7 +16,7 @@ import { POOL, type Pool } from "../resources/pool.ts";
 import { count, milliseconds, object, time, type TypeOf } from "../resources/schema.ts";
 import { timestamp } from "../runtime/conditions.ts";
 import { beside, isDeleting, ownedBy, owns } from "../runtime/objects.ts";
-import type { Move } from "./decide.ts";
+import type { Move } from "./moves.ts";
 
 const HEALING = object(
   "The last healing.",

@@ -39,17 +39,14 @@ function healthOf(
   if (sighting?.state !== "seen") return { isHealthy: undefined };
   const { reason, lastTransitionTime = "" } =
     conditionOf(machine, isDeleting(machine) ? "NodeHealthy" : "Ready") ?? {};
+  const changedAt = record.last && record.last.operation !== "renew_certs" ? Date.parse(record.last.time) : 0;
+  // A new machine's Ready has been false since its creation, which is not how long its Node has been down.
   const since = (...reasons: string[]) =>
-    reasons.includes(reason ?? "") ? Date.parse(lastTransitionTime) : undefined;
+    reasons.includes(reason ?? "") ? Math.max(Date.parse(lastTransitionTime), changedAt) : undefined;
   if (!sighting.node || !isReady(sighting.node))
     return { isHealthy: false, downSince: since("NodeNotReady", "NodeMissing") };
   const ailing = isControlPlane(member) ? workload?.ailingComponents(record.node.name) : [];
-  const readySince = since("NodeReady");
-  const changedAt = record.last?.operation === "renew_certs" ? 0 : Date.parse(record.last?.time ?? "") || 0;
-  return {
-    isHealthy: ailing && ailing.length === 0,
-    steadySince: readySince && Math.max(readySince, changedAt),
-  };
+  return { isHealthy: ailing && ailing.length === 0, steadySince: since("NodeReady") };
 }
 
 function lastingHoldOn(operation: Operation, member: Member, around: Surroundings): Hold | undefined {

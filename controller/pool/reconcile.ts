@@ -8,11 +8,11 @@ import { isControlPlane, joinedControlPlanes, type Member } from "../machine/vie
 import { FINALIZER, POOL_LABEL } from "../names.ts";
 import { reconcilerFor } from "../reconciler.ts";
 import type { Cluster } from "../resources/cluster.ts";
-import { MACHINE } from "../resources/machine.ts";
+import { MACHINE, type Machine } from "../resources/machine.ts";
 import { POOL, type Pool } from "../resources/pool.ts";
 import { conditionOf, writeStatus } from "../runtime/conditions.ts";
 import { addFinalizer, hasFinalizer, removeFinalizer } from "../runtime/finalizers.ts";
-import { beside, isDeleting, type KubeObject, type Name } from "../runtime/objects.ts";
+import { beside, isDeleting, owns, type KubeObject, type Name } from "../runtime/objects.ts";
 import type { Outcome, Reconciler } from "../runtime/queue.ts";
 import { decide, type Decision } from "./decide.ts";
 import { applyTemplate, isIn, machinesIn, make } from "./machines.ts";
@@ -73,10 +73,14 @@ function hasOnlyControlPlanes(pool: Pool, cluster: Cluster | undefined, context:
 
 async function retire(pool: Pool, cluster: Cluster | undefined, context: Context): Promise<Outcome> {
   const { api } = context;
+  // The garbage collector may have orphaned a worker, and taken its own finalizer away, before we look.
+  const isOrphan = (machine: Machine) =>
+    hasFinalizer(pool, "orphan") || (!isControlPlane({ machine }) && !owns(pool, machine));
+  for (const orphan of machinesIn(pool, context).filter(isOrphan)) {
+    await api.update(MACHINE, orphan, { metadata: { labels: { [POOL_LABEL]: null } } });
+  }
   const machines = machinesIn(pool, context);
-  if (hasFinalizer(pool, "orphan") || machines.length === 0) {
-    for (const machine of machines)
-      await api.update(MACHINE, machine, { metadata: { labels: { [POOL_LABEL]: null } } });
+  if (machines.length === 0) {
     await removeFinalizer(api, POOL, pool, FINALIZER);
     return undefined;
   }

@@ -5,8 +5,9 @@ import { POOL_LABEL } from "../names.ts";
 import type { Pool } from "../resources/pool.ts";
 import { milliseconds } from "../resources/schema.ts";
 import { conditionOf, type Observation } from "../runtime/conditions.ts";
-import { haltedBy, type Decision } from "./decide.ts";
+import type { Decision } from "./decide.ts";
 import { poolLabel } from "./machines.ts";
+import { haltedBy } from "./rollout.ts";
 import { availableIn, isUpdated, named, staying, type PoolState, type Seat } from "./state.ts";
 
 export interface Findings {

@@ -106,6 +106,18 @@ describe("a pool", function () {
     assert.deepEqual([await tenant.names(POOL), await tenant.names(HOST_CLAIM)], [[], []]);
   });
 
+  it("leaves the workers that the garbage collector has orphaned", async () => {
+    const tenant = await cluster({ replicas: 1 });
+    await tenant.patch(CLUSTER, "prod", { spec: { paused: true } });
+    await tenant.reason(CLUSTER, "prod", "Paused", "Paused");
+    await tenant.delete(POOL, "workers");
+    await tenant.reason(POOL, "workers", "Progressing", "Paused");
+    await tenant.patch(MACHINE, "workers-1", { metadata: { ownerReferences: null } });
+    await tenant.gone(POOL, "workers");
+    const { labels, deletionTimestamp } = (await tenant.get(MACHINE, "workers-1")).metadata;
+    assert.deepEqual([labels["keelson.dev/pool"], deletionTimestamp], [undefined, undefined]);
+  });
+
   it("says when hosts are lacking, and lets a machine that never joined go first and block nothing", async () => {
     const tenant = await cluster({ replicas: 1, template: { hostSelector: { names: ["node2"] } } });
     await scale(tenant, "workers", 2);
