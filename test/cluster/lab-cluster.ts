@@ -11,12 +11,16 @@ export const CLUSTER_SUBNET = "10.78.0.0/24";
 export const VIP = "10.78.0.5";
 export const clusterAddress = (host) => host.address.replace(/^\d+\.\d+\.\d+/, "10.78.0");
 
+// Either interface may answer ARP for either address, so a new one at each boot would leave neighbours with a stale entry.
+const secondMac = (host) =>
+  `02:78:00:00:01:${Number(host.address.split(".")[3]).toString(16).padStart(2, "0")}`;
+
 const secondInterface = (host) => `[Unit]
 Before=network-online.target
 [Service]
 Type=oneshot
 RemainAfterExit=yes
-ExecStart=ip link add eth1 link eth0 mtu 1400 type macvlan mode bridge
+ExecStart=ip link add eth1 link eth0 address ${secondMac(host)} mtu 1400 type macvlan mode bridge
 ExecStart=ip address add ${clusterAddress(host)}/24 dev eth1
 ExecStart=ip link set eth1 up
 [Install]
