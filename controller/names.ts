@@ -1,6 +1,6 @@
 // The names of what the controller creates and writes. Each follows from its purpose, so nothing is made twice.
 import { createHash } from "node:crypto";
-import { entriesOf, isMap } from "../engine/values.ts";
+import { withSortedKeys, type Value } from "../engine/values.ts";
 import { GROUP } from "./resources/schema.ts";
 import type { KubeObject } from "./runtime/objects.ts";
 
@@ -23,12 +23,12 @@ export const CONTENT_LABEL = `${GROUP}/content`;
 const MAX_LABEL_LENGTH = 63;
 const MAX_NAME_LENGTH = 253;
 
-const inOrder = (_key: string, value: unknown) =>
-  isMap(value) ? Object.fromEntries(entriesOf(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-
 /** Identifies JSON values, whatever the order of their keys. */
 export const digestOf = (...values: readonly unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(values, inOrder)).digest("hex").slice(0, 16);
+  createHash("sha256")
+    .update(JSON.stringify(withSortedKeys(values as Value)))
+    .digest("hex")
+    .slice(0, 16);
 
 /** `base` and `suffix` joined. Where that is too long, a digest stands for the end of `base`. */
 export function nameFrom(base: string, suffix: string, limit = MAX_NAME_LENGTH): string {

@@ -17,6 +17,14 @@ export const own = (map: ValueMap, key: string): Value | undefined =>
 export const entriesOf = (map: ValueMap): [string, Value][] =>
   Object.entries(map).filter((entry): entry is [string, Value] => entry[1] !== undefined);
 
+/** The same value, with every map's keys in order. */
+export function withSortedKeys(value: Value): Value {
+  if (isList(value)) return value.map(withSortedKeys);
+  if (!isMap(value)) return value;
+  const entries = entriesOf(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, field]) => [key, withSortedKeys(field)]));
+}
+
 /** How a value reads inside text: null is empty, and lists and maps are JSON. */
 export const toText = (value: Value): string =>
   value === null ? "" : typeof value === "object" ? JSON.stringify(value) : String(value);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema } from "../../engine/schema/schema.ts";
 import { inspect } from "../../engine/schema/validate.ts";
-import { entriesOf, isMap, type ValueMap } from "../../engine/values.ts";
+import { entriesOf, isMap, withSortedKeys, type ValueMap } from "../../engine/values.ts";
 import type { Problem } from "../problems.ts";
 import { CLUSTER_SETTINGS, NODE_SETTINGS, type ClusterSettings, type NodeSettings } from "../settings.ts";
 import { clusterFaults, nodeFaults } from "./setting-faults.ts";
@@ -19,7 +19,10 @@ function readValid(schema: Schema, given: ValueMap) {
   const rest = entriesOf(given).filter(([name]) => !violations.some(({ path }) => path[0] === name));
   const all = (violations.length > 0 ? read(Object.fromEntries(rest)).value : value) as ValueMap;
   return {
-    value: Object.fromEntries(entriesOf(all).filter(([name]) => name in (schema.properties ?? {}))),
+    // Files are rendered from these, and a mere change of order must not restart what reads them.
+    value: withSortedKeys(
+      Object.fromEntries(entriesOf(all).filter(([name]) => name in (schema.properties ?? {}))),
+    ),
     faults,
   };
 }

@@ -67,6 +67,19 @@ describe("upgrade's plan", () => {
     assert.ok(hosts.w.install.images.some(({ name }) => name.endsWith("kube-proxy:v1.34.3")));
   });
 
+  it("renders the same files whatever the order of a setting's keys", async () => {
+    const filesFor = async (containerd_config) => {
+      const nodes = { cp1: { vars: { containerd_config } } };
+      return (await upgrade(nodes, "1.34.3")).hosts.cp1.install.configuration;
+    };
+    const files = await filesFor({ debug: { level: "info", format: "json" }, oom_score: 1, root: "/data" });
+    assert.match(files[0].content, /oom_score/);
+    assert.deepEqual(
+      await filesFor({ root: "/data", oom_score: 1, debug: { format: "json", level: "info" } }),
+      files,
+    );
+  });
+
   it("lets no kubelet get ahead of an API server outside the limit", async () => {
     assert.match(
       (await upgrade(THREE, "1.34.3", { limit: ["cp1", "w"] })).refusal,

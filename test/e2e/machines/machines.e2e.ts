@@ -154,6 +154,10 @@ describe("the controller, in a cluster that the CLI built", function () {
       `--patch=${JSON.stringify({ spec: { template: { spec } } })}`,
     );
     await kubectl("rollout", "status", "deployment/keelson-controller", ...CONTROLLER, "--timeout=300s");
+    await waitFor(
+      "the first pod to go",
+      async () => (await home.get("pods", ...CONTROLLER)).items.length === 1,
+    );
     await kubectl(
       "create",
       "secret",
