@@ -86,7 +86,7 @@ describe("registries", () => {
     [only({}, "../../etc"), /'..\/..\/etc', which is not HOST/],
     [only({}, "https://a.test"), /which is not HOST/],
     [only({}, "index.docker.io"), /images call docker.io/],
-    [only({ username: "u", password: "s3cret" }, "*"), /may not set username, password/],
+    [only({ username: "u", password: "s3cret" }, "*"), /may not set password, username/],
     [only({ mirror: "https://b.test" }), /has no variable 'mirror'/],
     [only({ mirrors: ["b.test"] }), /mirror 'b.test', which is not http/],
     [only({ mirrors: ["https://u:s3cret@b.test"] }), /credentials in its URL/],
